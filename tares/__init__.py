@@ -1,0 +1,1 @@
+"""Tares: an AI SRE that needs no server."""

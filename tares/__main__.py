@@ -1,0 +1,3 @@
+from tares.cli.main import main
+
+main()

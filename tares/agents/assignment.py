@@ -1,0 +1,75 @@
+"""What one run is given, and what comes of it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Protocol
+
+from tares.catalog.model import Agent, Catalog
+from tares.core.masking import Masker
+from tares.core.records import Finding, Line, RunStatus, Signal, Step, Usage, WokenBy
+from tares.core.time import Window
+from tares.sources.seam import Readers
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assignment:
+    agent: Agent
+    woken_by: WokenBy
+    now: datetime
+    window: Window
+    """What the run is about. A tool's `window` argument counts back from its end."""
+    label: str
+    entity: str | None
+    """None on a schedule, where the agent picks the entities."""
+    brief: str
+    """The first user message: the summary page, the entity's timeline, or the findings handed over."""
+    signals: tuple[Signal, ...] = ()
+    """Most serious first. After a handoff they are the finding's, without lines."""
+    lines: tuple[Line, ...] = ()
+    """Lines whose ids the brief shows, and which may therefore be cited."""
+    findings: tuple[Finding, ...] = ()
+    """Handed over, oldest first."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conclusion:
+    label: str
+    entity: str
+    verdict: str | None
+    headline: str
+    next_step: str
+    note: str
+    evidence: tuple[Line, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    status: RunStatus
+    """`ok` without conclusions is a no_op; `capped` is a budget that ran out between two calls."""
+    conclusions: tuple[Conclusion, ...] = ()
+    error: str | None = None
+    results: tuple[str, ...] = ()
+    """Short remarks for the run's record: the no_op's summary, an MCP server that was down."""
+    malformed_replies: int = 0
+
+
+class Meter(Protocol):
+    """The scheduler's hold on a run while it is under way."""
+
+    def refusal(self) -> str | None:
+        """Why the next model call may not be made. Asked before each."""
+
+    def used(self, usage: Usage) -> None:
+        """Told after each answered call, before anything else is done with the answer."""
+
+    def step(self, step: Step) -> None:
+        """Adds to the transcript, which so survives a run that is cancelled."""
+
+
+@dataclass(frozen=True)
+class Workbench:
+    """What every run of a tick shares."""
+
+    catalog: Catalog
+    readers: Readers
+    masker: Masker

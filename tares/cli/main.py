@@ -1,0 +1,60 @@
+"""The entry point. A command's module is imported only when it runs, which keeps start-up short."""
+
+import importlib
+from typing import Any
+
+import click
+
+from tares.cli.options import directory_option
+from tares.cli.output import warn
+from tares.core.errors import TaresError
+
+COMMANDS = {
+    "demo": "Replay the example and build its Overview. No key, no network.",
+    "init": "Write a starter catalog and the workflows.",
+    "validate": "Check the catalog, offline.",
+    "doctor": "Try each source, provider, MCP server and secret.",
+    "events": "Print a source's parsed events.",
+    "summary": "Print the page that triage would get.",
+    "tick": "Watch everything that is due, then render the site.",
+    "run": "Start one agent by hand.",
+    "mute": "Silence an entity for a while.",
+    "replay": "Run ticks over the past, into scratch state.",
+    "runs": "List runs.",
+    "findings": "List findings.",
+    "show": "Show one run, finding or incident.",
+    "report": "Render the site from state.",
+    "models": "List a provider's models and their prices.",
+    "plan": "Say what a catalog change does.",
+    "eval": "Score the catalog, or several models, on known cases.",
+    "state": "Pull or push state.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"tares.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except TaresError as error:
+            warn(str(error))
+            ctx.exit(error.exit_code)
+
+
+@click.group("tares", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="tares-runner", prog_name="tares")
+@directory_option
+def main() -> None:
+    """An AI SRE that needs no server: it reads your logs on a schedule and explains what broke."""

@@ -1,0 +1,200 @@
+"""The values that pass between packages and into state. All text in them is already masked."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from tares.core.time import Window
+
+WokenBy = Literal["schedule", "trigger", "handoff", "manual"]
+RunStatus = Literal["ok", "empty", "exhausted", "capped", "failed"]
+SignalKind = Literal[
+    "error_rate",
+    "error_pattern",
+    "slow",
+    "silent",
+    "volume",
+    "failed_change",
+    "condition",
+]
+
+
+class Line(Struct, frozen=True, kw_only=True):
+    """One event. Its id depends only on its content, so it is the same in every tick and tool call."""
+
+    id: str
+    time: datetime
+    source: str
+    message: str
+    error: bool = False
+    labels: dict[str, str] = {}
+    measures: dict[str, float] = {}
+    pattern: str = ""
+    count: int = 1
+    """How many events of the same pattern this line stands for."""
+
+
+class Signal(Struct, frozen=True, kw_only=True):
+    """Something unusual about one entity, as measured."""
+
+    label: str
+    entity: str
+    kind: SignalKind
+    source: str
+    text: str
+    """One sentence with the numbers, without the entity's name and without quoting a log line."""
+    score: float
+    """Ranks signals across entities and kinds; higher is more serious."""
+    level: float
+    """How bad it is, whatever the window's length: twice the level is twice as bad."""
+    onset: datetime
+    latest: datetime
+    """The time of the last event behind it; the window's end for a silence."""
+    now: float | None = None
+    before: float | None = None
+    measure: str | None = None
+    pattern: str | None = None
+    subject: str = ""
+    """Tells apart two signals of one kind on one entity: the measure, the pattern or the thing that failed."""
+    line: Line | None = None
+    changes: tuple[Line, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}:{self.source}:{self.subject}"
+
+
+class Point(Struct, frozen=True, array_like=True):
+    time: datetime
+    events: int
+    errors: int
+    value: float | None = None
+
+
+class Series(Struct, frozen=True, kw_only=True):
+    """An entity's history around a finding. Steps with no events have no point."""
+
+    source: str
+    window: Window
+    step_seconds: int = 60
+    measure: str | None = None
+    statistic: Literal["p95", "total"] = "p95"
+    """What each point's value is, when there is a measure."""
+    points: tuple[Point, ...] = ()
+
+
+class Evidence(Struct, frozen=True, kw_only=True):
+    """What lets a card outlive the logs. It holds log lines, so it expires."""
+
+    lines: tuple[Line, ...] = ()
+    changes: tuple[Line, ...] = ()
+    series: Series | None = None
+
+
+class Usage(Struct, frozen=True, kw_only=True):
+    """One answered model call."""
+
+    model: str
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float | None
+    """None when the model has no known price."""
+    charged_usd: float
+    """What it counts against a budget: the cost, or a deliberately high guess when unpriced."""
+
+
+class Step(Struct, frozen=True, kw_only=True):
+    """One entry of a run's transcript."""
+
+    kind: Literal["system", "brief", "reply", "call", "result", "note"]
+    text: str
+    tool: str | None = None
+
+
+class Run(Struct, frozen=True, kw_only=True):
+    id: str
+    agent: str
+    woken_by: WokenBy
+    started: datetime
+    """The `now` of the tick that made it."""
+    parent: str | None = None
+    trigger: str | None = None
+    label: str | None = None
+    entity: str | None = None
+    window: Window | None = None
+    status: RunStatus
+    outcome: Literal["no_op", "finding"] | None = None
+    error: str | None = None
+    results: tuple[str, ...] = ()
+    provider: str
+    model: str | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = 0.0
+    calls: int = 0
+    unpriced_calls: int = 0
+    malformed_replies: int = 0
+    seconds: float = 0.0
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    id: str
+    run: str
+    agent: str
+    time: datetime
+    project: str | None = None
+    label: str
+    entity: str
+    verdict: str | None
+    closes: bool = False
+    headline: str
+    next_step: str
+    note: str
+    signals: tuple[Signal, ...] = ()
+    """What was measured about the entity, without the signals' lines."""
+    incident: str | None = None
+    evidence: tuple[Line, ...] = ()
+    """Stored apart from the finding and empty once expired."""
+
+
+class SourceStatus(Struct, frozen=True, kw_only=True):
+    name: str
+    events: int = 0
+    unparsed: int = 0
+    error: str | None = None
+    example: str | None = None
+    """One line that could not be read."""
+    newest: datetime | None = None
+
+
+class Gap(Struct, frozen=True, kw_only=True):
+    """Time that nobody will ever look at."""
+
+    trigger: str
+    source: str
+    window: Window
+    reason: str
+
+
+class Firing(Struct, frozen=True, kw_only=True):
+    trigger: str
+    entity: str | None
+    window: Window
+
+
+class TickReport(Struct, frozen=True, kw_only=True):
+    now: datetime
+    firings: tuple[Firing, ...] = ()
+    runs: tuple[Run, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    sources: tuple[SourceStatus, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    unreviewed: tuple[Signal, ...] = ()
+    skipped_quiet: tuple[str, ...] = ()
+    """Triggers that had no signal and so woke no agent."""
+    closed: tuple[str, ...] = ()
+    """Ids of the incidents that closed."""
+    warnings: tuple[str, ...] = ()
+    problems: tuple[str, ...] = ()
+    """Why the tick exits 1; empty when everything due was watched."""

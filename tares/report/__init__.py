@@ -1,0 +1,1 @@
+"""What people see: the site, the job summary and notifications."""

@@ -1,0 +1,1 @@
+"""What a catalog change would do: plan and eval."""

@@ -1,0 +1,1 @@
+"""Connectors and log formats, behind rollups and samples."""

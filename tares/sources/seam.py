@@ -1,0 +1,86 @@
+"""All that the rest of Tares knows about a source. Every value that crosses this seam is masked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Literal, Protocol
+
+from tares.catalog.model import Filter, Source
+from tares.core.records import Line
+from tares.core.time import MINUTE, Window
+
+if TYPE_CHECKING:
+    from tares.sources.rollup import Rollup
+
+Pick = Literal["representative", "newest", "oldest"]
+"""`representative` gives the first line of each pattern with its count: errors first, then the rarest."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    held_from: datetime
+    """Where the source's knowledge begins: the start that was asked for, or later when older events are gone."""
+    newest: datetime | None = None
+    unparsed: int = 0
+    example: str | None = None
+    cut_short: str | None = None
+    """Set when `held_from` is late because a catch-up ran out of time."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    lines: tuple[Line, ...]
+    """Oldest first."""
+    matched: int
+    """All events that matched, shown or not."""
+
+
+class Reader(Protocol):
+    """Safe to call from several threads. Each method works on any window, and raises SourceError or answers in full.
+
+    All filters must hold. An `eq`, `neq` or `in` value may be a masked one that came out of this seam earlier.
+    A label that the source lacks is NULL in `by`; a filter on it matches nothing, except with `neq`.
+    """
+
+    @property
+    def source(self) -> Source: ...
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Declared ones, and those that the format or connector brings. Known after the first `read`."""
+
+    @property
+    def measures(self) -> tuple[str, ...]: ...
+
+    @property
+    def sparse(self) -> bool: ...
+
+    @property
+    def estimates_patterns(self) -> bool:
+        """True when counts by `pattern` are scaled up from a sample."""
+
+    def read(self, window: Window) -> Reading:
+        """Get a window ready, once for all the questions that follow."""
+
+    def rollup(
+        self,
+        window: Window,
+        by: Sequence[str] = (),
+        filters: Sequence[Filter] = (),
+        *,
+        measures: Sequence[str] = (),
+        step: timedelta = MINUTE,
+    ) -> Rollup: ...
+
+    def sample(
+        self, window: Window, filters: Sequence[Filter] = (), limit: int = 20, *, pick: Pick = "representative"
+    ) -> Sample: ...
+
+    def events(self, window: Window | None) -> Iterator[Line]:
+        """Every event, oldest first, for `tares events` alone."""
+
+
+class Readers(Protocol):
+    def __getitem__(self, source: str) -> Reader: ...

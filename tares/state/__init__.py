@@ -1,0 +1,1 @@
+"""The journal of facts, its folds, the archive, and moving them between machines."""

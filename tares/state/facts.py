@@ -1,0 +1,192 @@
+"""The immutable facts that the journal holds. Changing a field here changes the state format."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from tares.catalog.model import Agent, Mute, Trigger
+from tares.core.records import Finding, Run, Signal, SourceStatus, Usage, WokenBy
+from tares.core.time import Window
+
+Coverage = Literal["watched", "quiet", "finding", "unreviewed", "blind", "gap"]
+"""`quiet` woke no agent; `blind` could not read the source and will try again; `gap` is given up for good."""
+
+
+class SourceOutline(Struct, frozen=True, kw_only=True):
+    name: str
+    type: str
+    project: str | None = None
+
+
+class Outline(Struct, frozen=True, kw_only=True):
+    """The catalog as it stood, without addresses, commands or paths."""
+
+    sources: tuple[SourceOutline, ...] = ()
+    triggers: tuple[Trigger, ...] = ()
+    agents: tuple[Agent, ...] = ()
+    mutes: tuple[Mute, ...] = ()
+
+
+class Cursor(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """How far one agent has got in one source."""
+
+    until: datetime
+    looked: datetime
+    """The `now` of the last tick that tried, whatever came of it."""
+    failed_ends: tuple[datetime, ...] = ()
+    """The ends of the windows after `until` whose runs failed."""
+    recent: tuple[int, ...] = ()
+    """Events in each of the last minutes before `until`, oldest first, to notice late arrivals."""
+
+
+class Wakeup(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A run about one entity that a handoff or a firing asked for. It is owed until settled."""
+
+    agent: str
+    label: str
+    entity: str
+    woken_by: WokenBy
+    since: datetime
+    window: Window
+    link: str
+    """Whose cooldown it uses: a trigger's or a handoff's."""
+    fired: datetime
+    """When that cooldown starts if the run succeeds."""
+    trigger: str | None = None
+    parent: str | None = None
+    depth: int = 0
+    findings: tuple[str, ...] = ()
+    signals: tuple[Signal, ...] = ()
+    refused: str | None = None
+    """Why it was last capped, so that the same refusal is recorded once."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.agent}|{self.label}={self.entity}"
+
+
+class Fact(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="fact"):
+    id: str = ""
+    """The tick's id and a serial number; the journal fills it in. Ids sort in the order things happened."""
+    more: bool = False
+    """The next fact was written together with this one, and neither counts without the other."""
+
+
+class TickStarted(Fact, frozen=True, kw_only=True, tag="tick_started"):
+    now: datetime
+    command: Literal["tick", "run", "mute"]
+
+
+class TickEnded(Fact, frozen=True, kw_only=True, tag="tick_ended"):
+    problems: tuple[str, ...] = ()
+
+
+class CatalogSeen(Fact, frozen=True, kw_only=True, tag="catalog_seen"):
+    outline: Outline
+
+
+class SourceRead(Fact, frozen=True, kw_only=True, tag="source_read"):
+    status: SourceStatus
+
+
+class Measured(Fact, frozen=True, kw_only=True, tag="measured"):
+    """What a trigger measured in a window, whatever a model made of it."""
+
+    trigger: str
+    project: str | None = None
+    label: str
+    window: Window
+    signals: tuple[Signal, ...] = ()
+    muted: tuple[Signal, ...] = ()
+    healthy: tuple[str, ...] = ()
+    """Entities with an open incident that were seen to be well."""
+
+
+class Unreviewed(Fact, frozen=True, kw_only=True, tag="unreviewed"):
+    """Signals that no agent looked at. Their evidence is stored under each incident's id."""
+
+    trigger: str
+    project: str | None = None
+    run: str
+    reason: str
+    signals: tuple[Signal, ...]
+
+
+class Watched(Fact, frozen=True, kw_only=True, tag="window_watched"):
+    trigger: str
+    agent: str
+    source: str
+    window: Window
+    coverage: Coverage
+    reason: str | None = None
+    run: str | None = None
+    cursor: Cursor | None = None
+
+
+class RunStarted(Fact, frozen=True, kw_only=True, tag="run_started"):
+    run: Run
+    """Recorded as failed and interrupted, which it stays unless a RunEnded follows."""
+
+
+class Used(Fact, frozen=True, kw_only=True, tag="usage"):
+    run: str
+    usage: Usage
+
+
+class Found(Fact, frozen=True, kw_only=True, tag="finding"):
+    finding: Finding
+
+
+class RunEnded(Fact, frozen=True, kw_only=True, tag="run_ended"):
+    run: Run
+
+
+class Owed(Fact, frozen=True, kw_only=True, tag="wakeup_owed"):
+    wakeup: Wakeup
+
+
+class Settled(Fact, frozen=True, kw_only=True, tag="wakeup_settled"):
+    key: str
+    cooldown: str | None = None
+    """The cooldown that this uses up; None when the wakeup expired or no longer applies."""
+    fired: datetime | None = None
+
+
+class IncidentClosed(Fact, frozen=True, kw_only=True, tag="incident_closed"):
+    incident: str
+    reason: str
+
+
+class Muted(Fact, frozen=True, kw_only=True, tag="muted"):
+    mute: Mute
+
+
+class Notified(Fact, frozen=True, kw_only=True, tag="notified"):
+    """The last thing that one target was told about one subject: an incident's id, or `blind`."""
+
+    target: str
+    subject: str
+    said: tuple[str, ...]
+    ref: str | None = None
+    """The target's own name for the thread, such as an issue's number."""
+
+
+AnyFact = (
+    TickStarted
+    | TickEnded
+    | CatalogSeen
+    | SourceRead
+    | Measured
+    | Unreviewed
+    | Watched
+    | RunStarted
+    | Used
+    | Found
+    | RunEnded
+    | Owed
+    | Settled
+    | IncidentClosed
+    | Muted
+    | Notified
+)

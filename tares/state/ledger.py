@@ -1,0 +1,142 @@
+"""What the facts add up to. Old entries are dropped from it, so its size does not grow with the years."""
+
+from datetime import datetime, timedelta
+
+from msgspec import Struct
+
+from tares.catalog.model import Mute
+from tares.core.records import Finding, Run, Signal, SourceStatus
+from tares.core.time import EPOCH
+from tares.state.facts import Cursor, Notified, Outline, Wakeup, Watched
+
+RECENT = timedelta(days=7)
+"""How long ticks, coverage and runs outside an incident stay in the ledger."""
+CLOSED_IN_VIEW = timedelta(days=30)
+"""How long a closed incident keeps its findings and runs in the ledger."""
+SPEND_IN_VIEW = timedelta(days=62)
+
+
+class Tick(Struct, kw_only=True, omit_defaults=True):
+    id: str
+    now: datetime
+    command: str
+    finished: bool = False
+    problems: tuple[str, ...] = ()
+
+
+class Incident(Struct, kw_only=True, omit_defaults=True):
+    """Everything found about one entity while one problem lasts."""
+
+    id: str
+    """Safe in a file name, and never changes."""
+    project: str | None = None
+    label: str
+    entity: str
+    opened: datetime
+    onset: datetime
+    updated: datetime
+    closed: datetime | None = None
+    closed_because: str | None = None
+    episode: int = 1
+    """One more with each reopening."""
+    group: str = ""
+    """Shared by incidents that began together: the id of the first of them."""
+    verdict: str | None = None
+    headline: str = ""
+    next_step: str = ""
+    lead: str | None = None
+    """The finding that the three fields above come from: the root cause when there is one."""
+    unreviewed: str | None = None
+    """Why no agent has looked at the latest signals. Without findings, this is all there is to the incident."""
+    verdicts: list[str] = []
+    """Every verdict of this episode, in order of first appearance."""
+    signals: dict[str, Signal] = {}
+    """The newest of each signal of this episode, by key."""
+    findings: list[str] = []
+    runs: list[str] = []
+    triggers: list[str] = []
+    healthy_seconds: dict[str, float] = {}
+    """Per trigger, how long the entity has been measured healthy since its last signal."""
+    measured_until: dict[str, datetime] = {}
+    reported: dict[str, Signal] = {}
+    """The newest of each signal that an agent has made a finding of, by key."""
+    explained: dict[str, float] = {}
+    """Signal levels at the last root-cause finding."""
+    explanations: int = 0
+    """Root-cause findings since the signals last changed."""
+    dismissed: dict[str, float] = {}
+    """Signal levels when an agent closed the incident."""
+
+
+class PastIncident(Struct, frozen=True, array_like=True):
+    id: str
+    label: str
+    entity: str
+    verdict: str | None
+    headline: str
+    opened: datetime
+    closed: datetime
+
+
+class Tally(Struct, kw_only=True, omit_defaults=True):
+    """One day of one agent on one model."""
+
+    day: str
+    agent: str
+    provider: str
+    model: str | None
+    runs: int = 0
+    """Runs that ended, other than capped ones."""
+    failures: int = 0
+    findings: int = 0
+    seconds: float = 0.0
+    calls: int = 0
+    unpriced_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float = 0.0
+    charged_usd: float = 0.0
+
+
+class SourceHealth(Struct, kw_only=True):
+    status: SourceStatus
+    """From the last tick that read it."""
+    checked: datetime
+    last_good: datetime | None = None
+    failing_since: datetime | None = None
+    newest: datetime | None = None
+    volumes: list[tuple[datetime, int]] = []
+    """Events in the windows of the last day's ticks."""
+
+
+class Ledger(Struct, kw_only=True):
+    now: datetime = EPOCH
+    """The time of the latest tick."""
+    serial: int = 0
+    outline: Outline = Outline()
+    ticks: list[Tick] = []
+    watched: list[Watched] = []
+    sources: dict[str, SourceHealth] = {}
+    runs: dict[str, Run] = {}
+    findings: dict[str, Finding] = {}
+    incidents: dict[str, Incident] = {}
+    past_incidents: list[PastIncident] = []
+    tallies: dict[str, Tally] = {}
+    cursors: dict[str, Cursor] = {}
+    cooldowns: dict[str, datetime] = {}
+    owed: dict[str, Wakeup] = {}
+    mutes: list[Mute] = []
+    notices: dict[str, Notified] = {}
+    """By `target|subject`."""
+
+    def open_incidents(self) -> list[Incident]:
+        return [incident for incident in self.incidents.values() if incident.closed is None]
+
+    def runs_against_cap(self, agent: str, now: datetime) -> int:
+        """Runs of the last 24 hours that a model answered."""
+        since = now - timedelta(days=1)
+        return sum(1 for run in self.runs.values() if run.agent == agent and run.calls and run.started > since)
+
+    def charged_this_month(self, agent: str, now: datetime) -> float:
+        month = f"{now:%Y-%m}"
+        return sum(t.charged_usd for t in self.tallies.values() if t.agent == agent and t.day.startswith(month))

@@ -1,0 +1,1 @@
+"""Windows, triggers, signals and the summary page."""

@@ -1,0 +1,33 @@
+import os
+
+import pytest
+
+from tests.support.project import Project
+
+AMBIENT = ("GITHUB_", "GH_", "ACTIONS_", "RUNNER_", "ANTHROPIC_", "OPENAI_", "AWS_", "TARES_AGENT_", "TARES_MASK_")
+NOWHERE = "http://127.0.0.1:9"
+
+
+@pytest.fixture(autouse=True)
+def sealed_environment(monkeypatch):
+    """No test sees the developer's keys, and a client that was given no address stays on loopback."""
+    for name in [name for name in os.environ if name.startswith(AMBIENT)]:
+        monkeypatch.delenv(name)
+    for name in ("GITHUB_API_URL", "ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "AWS_ENDPOINT_URL"):
+        monkeypatch.setenv(name, NOWHERE)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "dummy-access-key")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "dummy-secret-key")
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+
+
+@pytest.fixture
+def project(tmp_path):
+    root = tmp_path / "project"
+    root.mkdir()
+    return Project(root)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("servers") and os.environ.get("TARES_TEST_SERVERS") != "1":
+        pytest.skip("needs a program that .ci/run installs; set TARES_TEST_SERVERS=1 to run it")
