@@ -1,0 +1,47 @@
+"""Strangers' text in GitHub Markdown: it reads the same, but formats, links and mentions nothing."""
+
+import html
+import re
+from collections.abc import Iterable, Sequence
+
+from tares.core.text import inert
+
+# An underscore inside a word is no emphasis, and stays as it is so that names can be searched for.
+_SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=#]", re.IGNORECASE)
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
+# GitHub finds mentions and references after unescaping, so only an invisible space breaks them.
+_REFERENCE = re.compile(r"@|#(?=\d)|\bGH-(?=\d)", re.IGNORECASE)
+
+
+def escape(text: str) -> str:
+    """One line of plain text, safe in a paragraph, heading, list item, link text or table cell."""
+    text = _REFERENCE.sub("\\g<0>\u200b", _flat(text))
+    text = _LIST_NUMBER.sub(r"\1\\\2", _SYNTAX.sub(r"\\\g<0>", text))
+    return html.escape(text, quote=False)
+
+
+def code(text: str) -> str:
+    """A code span. Not for table cells, where a pipe would end it."""
+    text = _flat(text)
+    ticks = _longer_than_any_backticks(text, 1)
+    return f"{ticks} {text} {ticks}" if "`" in text or not text else f"{ticks}{text}{ticks}"
+
+
+def fenced(text: str) -> str:
+    """A code block that its content cannot close. It must start at the beginning of a line."""
+    fence = _longer_than_any_backticks(text, 3)
+    return f"{fence}text\n{inert(text)}\n{fence}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """A table of plain text; every cell is escaped here."""
+    lines = [map(escape, header), ["---"] * len(header), *(map(escape, row) for row in rows)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def _flat(text: str) -> str:
+    return inert(" ".join(text.split()))
+
+
+def _longer_than_any_backticks(text: str, at_least: int) -> str:
+    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
