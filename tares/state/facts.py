@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from tares.catalog.model import Agent, Mute, Trigger
-from tares.core.records import Finding, Run, Signal, SourceStatus, Usage, WokenBy
+from tares.core.records import Finding, Firing, Run, Signal, SourceStatus, Usage, WokenBy
 from tares.core.time import Window
 
 Coverage = Literal["watched", "quiet", "finding", "unreviewed", "blind", "gap"]
@@ -33,11 +33,11 @@ class Cursor(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     until: datetime
     looked: datetime
-    """The `now` of the last tick that tried, whatever came of it."""
+    """The `now` of the last tick that could read the source, whatever came of its run."""
     failed_ends: tuple[datetime, ...] = ()
     """The ends of the windows after `until` whose runs failed."""
     recent: tuple[int, ...] = ()
-    """Events in each of the last minutes before `until`, oldest first, to notice late arrivals."""
+    """Events in each of the last minutes before `looked`, oldest first, to notice late arrivals."""
 
 
 class Wakeup(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -58,12 +58,26 @@ class Wakeup(Struct, frozen=True, kw_only=True, omit_defaults=True):
     depth: int = 0
     findings: tuple[str, ...] = ()
     signals: tuple[Signal, ...] = ()
+    wasted: int = 0
+    """Runs that a model answered without concluding."""
     refused: str | None = None
     """Why it was last capped, so that the same refusal is recorded once."""
 
     @property
     def key(self) -> str:
         return f"{self.agent}|{self.label}={self.entity}"
+
+    @property
+    def cooldown_key(self) -> str:
+        return cooldown_key(self.link, self.label, self.entity)
+
+
+def cooldown_key(link: str, label: str, entity: str) -> str:
+    return f"{link}|{label}={entity}"
+
+
+def cursor_key(agent: str, source: str) -> str:
+    return f"{agent}|{source}"
 
 
 class Fact(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="fact"):
@@ -101,6 +115,12 @@ class Measured(Fact, frozen=True, kw_only=True, tag="measured"):
     muted: tuple[Signal, ...] = ()
     healthy: tuple[str, ...] = ()
     """Entities with an open incident that were seen to be well."""
+
+
+class Fired(Fact, frozen=True, kw_only=True, tag="fired"):
+    """A condition held for an entity that was not cooling down."""
+
+    firing: Firing
 
 
 class Unreviewed(Fact, frozen=True, kw_only=True, tag="unreviewed"):
@@ -156,6 +176,8 @@ class Settled(Fact, frozen=True, kw_only=True, tag="wakeup_settled"):
 class IncidentClosed(Fact, frozen=True, kw_only=True, tag="incident_closed"):
     incident: str
     reason: str
+    reviewed: bool = False
+    """An agent saw its unreviewed signals and found nothing to report."""
 
 
 class Muted(Fact, frozen=True, kw_only=True, tag="muted"):
@@ -178,6 +200,7 @@ AnyFact = (
     | CatalogSeen
     | SourceRead
     | Measured
+    | Fired
     | Unreviewed
     | Watched
     | RunStarted

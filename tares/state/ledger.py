@@ -62,8 +62,8 @@ class Incident(Struct, kw_only=True, omit_defaults=True):
     """The newest of each signal that an agent has made a finding of, by key."""
     explained: dict[str, float] = {}
     """Signal levels at the last root-cause finding."""
-    explanations: int = 0
-    """Root-cause findings since the signals last changed."""
+    explanations: dict[str, int] = {}
+    """Per agent, its root-cause findings since the signals last changed."""
     dismissed: dict[str, float] = {}
     """Signal levels when an agent closed the incident."""
 
@@ -131,6 +131,10 @@ class Ledger(Struct, kw_only=True):
 
     def open_incidents(self) -> list[Incident]:
         return [incident for incident in self.incidents.values() if incident.closed is None]
+
+    def latest_incident(self, project: str | None, label: str, entity: str) -> Incident | None:
+        wanted = (project, label, entity)
+        return next((i for i in reversed(self.incidents.values()) if (i.project, i.label, i.entity) == wanted), None)
 
     def runs_against_cap(self, agent: str, now: datetime) -> int:
         """Runs of the last 24 hours that a model answered."""

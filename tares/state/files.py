@@ -1,0 +1,31 @@
+"""Writing a state file whole or not at all, and saying so when one is damaged."""
+
+import os
+from pathlib import Path
+
+from tares.core.errors import StateError
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise unwritable(path, error) from error
+
+
+def unwritable(path: Path, error: OSError) -> StateError:
+    return StateError(f"could not write {path}: {error.strerror}. What was saved before is intact.")
+
+
+def damaged(path: Path, why: object) -> StateError:
+    return StateError(
+        f"{path} is damaged ({why}). Restore it from the state branch or an earlier artifact; "
+        "deleting it forgets the runs, spend and cooldowns that it holds."
+    )

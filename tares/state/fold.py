@@ -1,0 +1,128 @@
+"""How each fact changes the ledger."""
+
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from tares.catalog.model import Mute
+from tares.core.records import Run, SourceStatus, Usage
+from tares.core.time import DAY
+from tares.state import facts, incidents
+from tares.state.ledger import Ledger, SourceHealth, Tally, Tick
+
+
+def apply(ledger: Ledger, fact: facts.AnyFact) -> None:
+    """Facts must come in the order of their ids, which keeps each tick's together."""
+    if isinstance(fact, facts.TickStarted):
+        ledger.ticks.append(Tick(id=fact.id.rpartition(".")[0], now=fact.now, command=fact.command))
+        ledger.now = max(ledger.now, fact.now)
+        ledger.serial += 1
+        return
+    tick = ledger.ticks[-1]
+    match fact:
+        case facts.Watched():
+            ledger.watched.append(replace(fact, id="", more=False, cursor=None))
+            if fact.cursor:
+                ledger.cursors[facts.cursor_key(fact.agent, fact.source)] = fact.cursor
+        case facts.SourceRead():
+            _note_source(ledger, fact.status, tick.now)
+        case facts.Measured():
+            incidents.measure(ledger, fact, tick.now)
+        case facts.RunStarted():
+            ledger.runs[fact.run.id] = fact.run
+        case facts.Used():
+            _charge(ledger, ledger.runs[fact.run], fact.usage)
+        case facts.RunEnded():
+            _end_run(ledger, fact.run)
+        case facts.TickEnded():
+            tick.finished, tick.problems = True, fact.problems
+        case facts.Found():
+            _tally(ledger, ledger.runs[fact.finding.run]).findings += 1
+            incidents.add_finding(ledger, fact)
+        case facts.Unreviewed():
+            incidents.add_unreviewed(ledger, fact, tick.now)
+        case facts.IncidentClosed():
+            incidents.close(ledger, fact, tick.now)
+        case facts.Owed():
+            ledger.owed[fact.wakeup.key] = fact.wakeup
+        case facts.Settled():
+            ledger.owed.pop(fact.key, None)
+            if fact.cooldown and fact.fired:
+                ledger.cooldowns[fact.cooldown] = max(fact.fired, ledger.cooldowns.get(fact.cooldown, fact.fired))
+        case facts.CatalogSeen():
+            _adopt(ledger, fact.outline)
+        case facts.Muted():
+            ledger.mutes = [*_cut_short(ledger, fact.mute.match, tick.now), fact.mute]
+        case facts.Notified():
+            ledger.notices[f"{fact.target}|{fact.subject}"] = fact
+
+
+def _note_source(ledger: Ledger, status: SourceStatus, now: datetime) -> None:
+    health = ledger.sources.setdefault(status.name, SourceHealth(status=status, checked=now))
+    health.status, health.checked = status, now
+    if status.error:
+        health.failing_since = health.failing_since or now
+        return
+    health.failing_since, health.last_good = None, now
+    health.newest = status.newest or health.newest
+    health.volumes.append((now, status.events))
+    while health.volumes[0][0] <= now - DAY:
+        del health.volumes[0]
+
+
+def _tally(ledger: Ledger, run: Run) -> Tally:
+    day = run.started.date().isoformat()
+    key = f"{day}|{run.agent}|{run.provider}|{run.model}"
+    if key not in ledger.tallies:
+        ledger.tallies[key] = Tally(day=day, agent=run.agent, provider=run.provider, model=run.model)
+    return ledger.tallies[key]
+
+
+def _charge(ledger: Ledger, run: Run, usage: Usage) -> None:
+    unpriced = usage.cost_usd is None
+    run = ledger.runs[run.id] = replace(
+        run,
+        model=usage.model,
+        calls=run.calls + 1,
+        unpriced_calls=run.unpriced_calls + unpriced,
+        input_tokens=run.input_tokens + usage.input_tokens,
+        output_tokens=run.output_tokens + usage.output_tokens,
+        cost_usd=None if usage.cost_usd is None or run.cost_usd is None else run.cost_usd + usage.cost_usd,
+    )
+    tally = _tally(ledger, run)
+    tally.calls += 1
+    tally.unpriced_calls += unpriced
+    tally.input_tokens += usage.input_tokens
+    tally.output_tokens += usage.output_tokens
+    tally.cost_usd += usage.cost_usd or 0.0
+    tally.charged_usd += usage.charged_usd
+
+
+def _end_run(ledger: Ledger, run: Run) -> None:
+    ledger.runs[run.id] = run
+    incidents.add_run(ledger, run)
+    if run.status != "capped":
+        tally = _tally(ledger, run)
+        tally.runs += 1
+        tally.failures += run.status != "ok"
+        tally.seconds += run.seconds
+
+
+def _adopt(ledger: Ledger, outline: facts.Outline) -> None:
+    """Forget the cursors of whatever is switched off, so that switching it on again starts afresh."""
+    ledger.outline = outline
+    live = {
+        facts.cursor_key(agent.name, source)
+        for trigger in outline.triggers
+        for agent in outline.agents
+        if agent.trigger == trigger.name and agent.enabled and not trigger.paused
+        for source in trigger.sources
+    }
+    ledger.cursors = {key: cursor for key, cursor in ledger.cursors.items() if key in live}
+    names = {source.name for source in outline.sources}
+    ledger.sources = {name: health for name, health in ledger.sources.items() if name in names}
+
+
+def _cut_short(ledger: Ledger, match: dict[str, str], now: datetime) -> list[Mute]:
+    """A new mute on the same thing replaces the old one, which is how a mute is ended early."""
+    return [replace(m, until=min(m.until or now, now)) if m.match == match else m for m in ledger.mutes]

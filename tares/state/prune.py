@@ -1,0 +1,48 @@
+"""What the ledger lets go of as the days pass. The archive keeps all of it."""
+
+from datetime import datetime, timedelta
+
+from tares.core.time import DAY
+from tares.state.ids import day_of
+from tares.state.ledger import CLOSED_IN_VIEW, RECENT, SPEND_IN_VIEW, Incident, Ledger, PastIncident
+
+_LONGEST_COOLDOWN = timedelta(days=366)
+_FIRST, _LAST = 10, 200
+
+
+def prune(ledger: Ledger, midnight: datetime) -> None:
+    recent = midnight - RECENT
+    ledger.ticks = [tick for tick in ledger.ticks[:-1] if tick.now >= recent] + ledger.ticks[-1:]
+    ledger.watched = [watched for watched in ledger.watched if watched.window.end >= recent]
+    for incident in list(ledger.incidents.values()):
+        if incident.closed and incident.updated < midnight - CLOSED_IN_VIEW:
+            _retire(ledger, incident, incident.closed)
+        else:
+            incident.findings = _ends(incident.findings, incident.lead)
+            incident.runs = _ends(incident.runs, None)
+    findings = {name for incident in ledger.incidents.values() for name in incident.findings}
+    ledger.findings = {name: finding for name, finding in ledger.findings.items() if name in findings}
+    runs = {name for incident in ledger.incidents.values() for name in incident.runs}
+    runs |= {finding.run for finding in ledger.findings.values()}
+    ledger.runs = {name: run for name, run in ledger.runs.items() if run.started >= recent or name in runs}
+    first_day = (midnight - SPEND_IN_VIEW).date().isoformat()
+    ledger.tallies = {key: tally for key, tally in ledger.tallies.items() if tally.day >= first_day}
+    ledger.cooldowns = {key: fired for key, fired in ledger.cooldowns.items() if midnight - fired < _LONGEST_COOLDOWN}
+    ledger.mutes = [mute for mute in ledger.mutes if mute.until is None or mute.until > midnight - 2 * DAY]
+    ledger.notices = {
+        key: notice
+        for key, notice in ledger.notices.items()
+        if notice.subject in ledger.incidents or not day_of(notice.subject)
+    }
+
+
+def _retire(ledger: Ledger, incident: Incident, closed: datetime) -> None:
+    del ledger.incidents[incident.id]
+    if incident.findings or incident.unreviewed:
+        summary = (incident.label, incident.entity, incident.verdict, incident.headline, incident.opened, closed)
+        ledger.past_incidents.append(PastIncident(incident.id, *summary))
+
+
+def _ends(names: list[str], lead: str | None) -> list[str]:
+    """An outage of weeks gains a finding with every tick; its beginning and its end tell the story."""
+    return [name for n, name in enumerate(names) if n < _FIRST or n >= len(names) - _LAST or name == lead]

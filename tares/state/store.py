@@ -1,0 +1,119 @@
+"""A state directory."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from tares.core.errors import StateError, UsageError
+from tares.core.records import Evidence, Step
+from tares.core.time import HOUR, rfc3339
+from tares.state.days import Days
+from tares.state.files import damaged, unwritable, write_atomically
+from tares.state.ids import day_of
+from tares.state.journal import Journal
+from tares.state.ledger import Ledger
+from tares.state.sealing import fold_all, seal
+
+FORMAT = 1
+_LOCK_WAIT_SECONDS = 900
+_CLOCK_SKEW = HOUR
+
+Stored = TypeVar("Stored")
+
+
+class _Format(Struct):
+    format: int
+
+
+class Store:
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+
+    def check_format(self) -> None:
+        marker, days = self.directory / "format.json", Days(self.directory)
+        found = _read(marker, _Format)
+        if found is None and (days.unsealed() or days.sealed()):
+            raise StateError(f"{marker} is missing, so the format of this state is unknown. Restore the file.")
+        if found and found.format > FORMAT:
+            raise StateError(
+                f"{marker} says state format {found.format}, which is newer than this Tares knows (format {FORMAT}). "
+                "Upgrade Tares; the state has not been touched."
+            )
+
+    def load(self) -> Ledger:
+        self.check_format()
+        return fold_all(self.directory)
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """One writer at a time. The second waits, and then sees what the first has done."""
+        from filelock import FileLock, Timeout
+
+        self.check_format()
+        lock = FileLock(self.directory / ".lock", timeout=_LOCK_WAIT_SECONDS)
+        try:
+            self.directory.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            raise StateError(f"another Tares has been using {self.directory} for 15 minutes; stop it first") from None
+        except OSError as error:
+            raise unwritable(self.directory, error) from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def journal(self, now: datetime, command: Literal["tick", "run", "mute"]) -> Iterator[Journal]:
+        """Lock the state and open a journal on it."""
+        with self.lock():
+            if not (self.directory / "format.json").exists():
+                write_atomically(self.directory / "format.json", msgspec.json.encode(_Format(FORMAT)) + b"\n")
+            self.seal(now)
+            ledger = self.load()
+            if ledger.now - now > _CLOCK_SKEW:
+                raise UsageError(
+                    f"the state in {self.directory} already reaches {rfc3339(ledger.now)}, which is after "
+                    f"{rfc3339(now)}. Use `tares replay` to look at the past, or move the state away to start over."
+                )
+            yield Journal(self.directory / "journal", ledger, now, command)
+
+    def seal(self, now: datetime) -> None:
+        self.check_format()
+        seal(self.directory, now.date().isoformat())
+
+    def evidence(self, owner: str) -> Evidence:
+        """A finding's, or an unreviewed incident's. Empty once expired."""
+        return _read(self.directory / "evidence" / f"{owner}.json", Evidence) or Evidence()
+
+    def transcript(self, run: str) -> tuple[Step, ...]:
+        return _read(self.directory / "transcripts" / f"{run}.json", tuple[Step, ...]) or ()
+
+    def keep_evidence(self, owner: str, evidence: Evidence) -> None:
+        write_atomically(self.directory / "evidence" / f"{owner}.json", msgspec.json.encode(evidence))
+
+    def keep_transcript(self, run: str, steps: list[Step]) -> None:
+        write_atomically(self.directory / "transcripts" / f"{run}.json", msgspec.json.encode(steps))
+
+    def expire(self, now: datetime, retention: timedelta) -> None:
+        """Remove the log lines that are past their retention, and drafts left by a kill. Hold the lock."""
+        last_expired = (now - retention).date().isoformat()
+        for path in [*self.directory.glob("evidence/*.json"), *self.directory.glob("transcripts/*.json")]:
+            if (day := day_of(path.stem)) and day < last_expired:
+                path.unlink()
+        for draft in self.directory.rglob("*.tmp"):
+            draft.unlink()
+
+
+def _read(path: Path, kind: type[Stored]) -> Stored | None:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except FileNotFoundError:
+        return None
+    except (OSError, msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise damaged(path, error) from None
