@@ -1,0 +1,196 @@
+"""What credentials and e-mail addresses look like in text.
+
+Strangers write the text, so every expression here runs in linear time: a repeat is bounded, or is possessive
+and cannot begin again inside what it has just read.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+PASSWORD = "password"
+"""The kind of whatever a person may have chosen, and another may therefore guess."""
+TOKEN = "token"
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+class _Rule(NamedTuple):
+    kind: str
+    hints: tuple[str, ...]
+    """Lower-case text, one piece of which is in every match. Looking for it is far cheaper than matching."""
+    regex: str
+    """The last group that took part is the secret; without one, the whole match is."""
+    is_secret: Callable[[re.Match[str]], bool] | None = None
+
+
+def _starting(*prefixes: str, then: str) -> _Rule:
+    """A vendor's key. It starts a word, also when the separator before it is written as %20 or \\n."""
+    start = r"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-Fa-f]{2})|(?<=\\[nrt])|(?<=[0-9]m))"
+    regex = f"{start}(?:{'|'.join(map(re.escape, prefixes))}){then}"
+    return _Rule(TOKEN, tuple(prefix.lower() for prefix in prefixes), regex, _is_not_a_name)
+
+
+_PASSWORD_NAMES = (
+    r"pass(?:word|wd|phrase|code)(?:[_-]?(?:confirm(?:ation)?|hash|[0-9]))?|pwd|(?<![a-z])(?:pass|pw)"
+    r"|(?:db|pg|require|user|admin)pass|secret(?:[_-]?(?:key(?:[_-]?base)?|string|value))?|credentials?"
+)
+_TOKEN_NAMES = (
+    r"token|jwt|(?:api|access|account|app|auth|client|encryption|license|master|private|signing|subscription)[_ -]?key"
+    r"|session[_-]?(?:id|key)|sessid|signature|(?<![a-z])(?:sig|auth)"
+)
+_NAME = f"(?:{_PASSWORD_NAMES}|{_TOKEN_NAMES})"
+_PASSWORD_HINTS = ("pass", "pw", "secret", "credential")
+_TOKEN_HINTS = ("token", "jwt", "key", "sess", "sig", "auth")
+_PASSWORD_FIELD = re.compile(f"(?:{_PASSWORD_NAMES}|authorization)$", re.IGNORECASE)
+_TOKEN_FIELD = re.compile(f"(?:{_TOKEN_NAMES}|cookies?)$", re.IGNORECASE)
+
+# Quoted, to the end of the line if cut off; or bare, up to a blank or to the separator before the next pair.
+_VALUE = (
+    r"""(?:\\++["']((?:[^\\\n]|\\++(?!["']))++)"""
+    r"""|b?"((?:[^"\\\n]|\\.)++)"""
+    r"""|b?'((?:[^'\\\n]|\\.|'')++)"""
+    r"""|(?![{\[=>]|b?["'])((?:[^\s"'&;,\\)\]}]|\\(?![\\"'nr])"""
+    r"""|["'&;,)\]}]++(?![\w.-]{1,40}\\*+["']?[=:]|[\s\\]|$))++))"""
+)
+_ASSIGNED = r"""\\*+["']?\]?[ \t]{0,8}(?:=>|:=|=|:(?!:))[ \t]{0,8}(?:\[(?=\\*+["']))?"""
+# What stands where a secret would, or follows "password:" in a sentence.
+_NO_SECRET = re.compile(
+    r"\W*+(?:x+|null|nil|none|true|false|yes|no|not|on|off|ok|undefined|empty|unset|set|redacted|filtered|masked|hidden"
+    r"|required|missing|invalid|incorrect|wrong|expired|failed|failure|error|unknown|unable|cannot|could|must|too|the"
+    r"|a|an|is|user|authentication|connection|permission|access|context|timeout|read|write|include|same-origin)?\W*+"
+    r"|\$[0-9]+|\$\{?[A-Z_]+\}?|%s|<[\w -]+>",
+    re.IGNORECASE,
+)
+_WORDS = re.compile(r"\W*+(?:(?:[A-Z]?[a-z]{1,15}+|[A-Z]{1,15}+|[0-9]{1,4}+)(?:[\W_]++|$))*+")
+
+
+def _secret_in(found: re.Match[str]) -> str:
+    return found[found.lastindex or 0]
+
+
+def _is_filled(found: re.Match[str]) -> bool:
+    return not _NO_SECRET.fullmatch(_secret_in(found))
+
+
+def _is_not_a_name(found: re.Match[str]) -> bool:
+    """`sk-learn-model-server` is a name: nobody's key is made of nothing but short words."""
+    return not _WORDS.fullmatch(_secret_in(found))
+
+
+def _is_password(found: re.Match[str]) -> bool:
+    directory_or_tally = re.match(r"PWD=/|(?i:pass)(?:: |=)[0-9]{1,3}$|PASS: ", found[0])
+    return not directory_or_tally and _is_filled(found)
+
+
+def _is_token(found: re.Match[str]) -> bool:
+    """In a sentence, as in "bad token: expected a comma", words follow the colon."""
+    in_a_sentence = re.match(r"[\w -]+: +[^\"'\\]", found[0])
+    return len(_secret_in(found)) >= 6 and (_is_not_a_name(found) if in_a_sentence else _is_filled(found))
+
+
+def _is_mixed(found: re.Match[str]) -> bool:
+    """Base64 of random bytes, as opposed to a digest in hex or a path."""
+    text = found[0]
+    return sum(map(str.isupper, text)) > len(text) / 5 < sum(map(str.islower, text))
+
+
+_PEM = r"[ A-Z0-9]{0,30}PRIVATE KEY[ A-Z]{0,8}-----"
+_RULES = (
+    _starting("sk-", "sk_", "rk_live_", "rk_test_", "whsec_", "gsk_", "xai-", "pplx-", then=r"[\w-]{16,}+"),
+    _starting("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glrt-", then=r"[\w-]{16,}+"),
+    _starting("xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xapp-", then=r"[\w-]{10,}+"),
+    _starting("npm_", "hf_", "r8_", "shpat_", "shpss_", "dop_v1_", "lin_api_", "sbp_", then=r"[A-Za-z0-9]{30,}+"),
+    _starting("pypi-", "dckr_pat_", "glsa_", "glc_", "sntrys_", "hvs.", "ATATT", "NRAK-", then=r"[\w=-]{24,}+"),
+    _starting("AKIA", "ASIA", then=r"[A-Z0-9]{16,}+"),
+    _starting("AIza", "ya29.", "GOCSPX-", then=r"[\w.-]{24,}+"),
+    _starting("SG.", then=r"[\w-]{16,32}+\.[\w-]{16,}+"),
+    _starting("eyJ", then=r"[\w-]{8,}+(?:\.[\w-]*+){0,4}+(?<!\.)"),
+    _Rule(TOKEN, ("hooks.slack.com", "/api/webhooks/"), r"(?:hooks\.slack\.com/\w++|/api/webhooks)/([\w/-]{20,}+)"),
+    _Rule(TOKEN, (":aa",), r"(?<![0-9])[0-9]{8,10}:AA[\w-]{30,}+"),  # A Telegram bot's.
+    _Rule(
+        "private-key",
+        ("private key",),
+        rf"-----BEGIN{_PEM}(?=[\s\S]{{0,200}}?[A-Za-z0-9+/]{{16}})(?:[^-]|-(?!----))*+(?:-----END{_PEM})?"
+        rf"|(?<![\w+/=])[\w+/=]++(?:\s|\\++[rn]){{0,8}}+-----END{_PEM}",
+    ),
+    _Rule(
+        PASSWORD,
+        ("://", ":\\/"),
+        r":\\?/\\?/[^\s:/\"'<>]{0,128}+:(?![0-9]{1,5}[/?,])([^\s\"<>]{1,256}?)@(?![^\s?\"',]{0,64}@)",
+    ),
+    _Rule(PASSWORD, ("%3a%2f%2f",), r"(?i)%3A%2F%2F[\w.-]{0,128}+%3A(?![0-9]{1,5}%2F)([\w.%~-]{1,256})%40"),
+    _Rule(PASSWORD, ("@tcp(",), r"(?<![\w.-])[\w.-]++:([^\s:]{1,128})@tcp\("),
+    _Rule(TOKEN, ("://",), r"://([\w-]{20,}+)@"),
+    _Rule(PASSWORD, _PASSWORD_HINTS, f"(?i)(?<!/)(?:{_PASSWORD_NAMES})(?<!/passwd){_ASSIGNED}{_VALUE}", _is_password),
+    _Rule(TOKEN, _TOKEN_HINTS, f"(?i)(?:{_TOKEN_NAMES}){_ASSIGNED}{_VALUE}", _is_token),
+    _Rule(TOKEN, ("key=",), r"[?&]key=([\w-]{16,}+)", _is_not_a_name),
+    _Rule(PASSWORD, ("%3d", "%22"), rf"(?i){_NAME}(?:%3D|%22%3A%22)((?:[\w.~+-]|%(?!26|22))++)", _is_filled),
+    _Rule(PASSWORD, ("</",), f"(?i){_NAME}>([^<>\\n]{{1,512}}+)</", _is_filled),
+    _Rule(PASSWORD, ("--",), rf"""(?i)--[a-z-]{{0,30}}?{_NAME}(?:["'],)? ?(?<=[ ,])(?!-){_VALUE}""", _is_filled),
+    _Rule(
+        PASSWORD, ("password '", "identified "), r"(?i)(?:password|identified (?:with \w{1,40} )?by) '((?:[^'\n]|'')++)"
+    ),
+    _Rule(PASSWORD, ("curl ",), r"""curl [^\n]{0,300}? (?:-u ?|--user[ =])["']?[^\s:]{0,128}+:([^\s"']++)"""),
+    _Rule(PASSWORD, ("mysql", "mariadb"), rf"(?:mysql|mariadb)[\w-]{{0,8}} (?:[^\n]{{0,200}}? )?-p(?! ){_VALUE}"),
+    _Rule(PASSWORD, ("sshpass ", "login "), rf"(?:sshpass|(?:docker|podman|az) login)[^\n]{{0,200}}? -p ?{_VALUE}"),
+    _Rule(PASSWORD, ("redis-cli ",), rf"redis-cli[^\n]{{0,200}}? -a {_VALUE}"),
+    _Rule(
+        PASSWORD,
+        ("basic ",),
+        r"\b[Bb]asic ((?=[\w+/]{8})(?:[A-Za-z0-9+/]{4})++(?:[\w+/]{2,3}=++)?+)(?![\w+/])",
+        _is_not_a_name,
+    ),
+    _Rule(TOKEN, ("bearer",), r"(?i)bearer(?: ++|%20|\+)([\w.~+/=-]{8,}+)", _is_not_a_name),
+    _Rule(PASSWORD, ("authorization",), rf"""(?i)authorization{_ASSIGNED}\\*+["']?basic ([\w+/=-]++)"""),
+    _Rule(
+        TOKEN,
+        ("authorization",),
+        rf"""(?i)authorization{_ASSIGNED}\\*+["']?"""
+        r"(?:(?:bearer|token|apikey|api-key|key|bot|splunk|negotiate|ntlm) ([\w.~+/=:-]{6,}+)|([\w.~+/=:-]{20,}+))",
+        _is_filled,
+    ),
+    _Rule(TOKEN, ("cookie",), rf"""(?i)cookies?{_ASSIGNED}\\*+["']?([\w.-]{{1,128}}+=(?:[^\s;"'\\]|; ?(?=\w))++)"""),
+)
+_COMPILED = [(rule, re.compile(rule.regex, re.ASCII)) for rule in _RULES]
+_ANY_HINT = re.compile("|".join(sorted({re.escape(hint) for rule in _RULES for hint in rule.hints})))
+# A key that was printed line by line arrives as separate events, with nothing but the width to go by.
+_KEY_LINE = re.compile(r"(?:(?<!\S)|(?<=\\n))[A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?(?![^\s\\])")
+_EMAIL = re.compile(
+    r"(?:(?<![\w.+%\\-])(?<!\w')|(?<=%[0-9A-Fa-f]{2})(?<!%2[Bb])|(?<=\\[nrt])|(?<=\\)(?![nrt]))"
+    r"(?:[\w.+-]|%2[Bb]|(?<=\w)'(?=\w))++(?:@|%40|%2540|\\u0040)(?:[\w-]{1,63}+\.){1,8}([^\W\d_]{2,24}+)"
+)
+# logo@2x.png, getty@tty1.service and pkg@1.0.0-rc.final are not addresses.
+_NOT_A_DOMAIN = re.compile(r"png|jpe?g|gif|svg|webp|js|css|json|service|socket|slice|scope|timer|mount|tgz")
+_VERSION = re.compile(r"@v?[0-9]+\.[0-9]")
+
+
+def find_credentials(text: str) -> Iterator[Span]:
+    """In no order; they may overlap."""
+    if len(text) >= 64:
+        yield from (Span(*found.span(), "private-key") for found in _KEY_LINE.finditer(text) if _is_mixed(found))
+    lowered = text.lower()
+    if not _ANY_HINT.search(lowered):
+        return
+    for rule, regex in _COMPILED:
+        if any(map(lowered.__contains__, rule.hints)):
+            for found in regex.finditer(text):
+                if rule.is_secret is None or rule.is_secret(found):
+                    yield Span(*found.span(found.lastindex or 0), rule.kind)
+
+
+def find_addresses(text: str) -> Iterator[Span]:
+    if "@" in text or "%40" in text or "%2540" in text or "\\u0040" in text:
+        for found in _EMAIL.finditer(text):
+            if not (_NOT_A_DOMAIN.fullmatch(found[1]) or _VERSION.search(found[0]) or found[0].startswith("git@")):
+                yield Span(*found.span(), "email")
+
+
+def kind_of_field(name: str, value: str) -> str | None:
+    """The kind of secret that a field of this name holds, if any."""
+    kind = PASSWORD if _PASSWORD_FIELD.search(name) else TOKEN if _TOKEN_FIELD.search(name) else None
+    return None if kind is None or _NO_SECRET.fullmatch(value) else kind
