@@ -1,0 +1,54 @@
+"""Finds and reads the catalog's files, without leaving the project."""
+
+import os
+from pathlib import Path
+
+from tares.catalog.problems import Location, Problem
+
+FOLDER = "catalog"
+MAX_BYTES = 2_000_000
+MAX_FILES = 500
+
+
+def is_inside(root: Path, path: Path) -> bool:
+    """Whether the path is still in the project once its links are followed."""
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root))
+
+
+def is_catalog_file(name: str) -> bool:
+    # Dot files are editors' locks and archivers' leftovers.
+    return name.endswith((".yaml", ".yml")) and not name.startswith(".")
+
+
+def read_files(root: Path, problems: list[Problem]) -> dict[str, bytes]:
+    """Each file's content by its path from the root, in name order."""
+    folder = root / FOLDER
+    if not is_inside(root, folder):
+        problems.append(Problem(Location(FOLDER), "this links to a folder outside the project; move it in"))
+        return {}
+    paths = sorted(path for path in folder.glob("*") if is_catalog_file(path.name))
+    if not 0 < len(paths) <= MAX_FILES:
+        missing = f"no *.yaml file in {folder}; run `tares init`, or name the project's root with -C"
+        problems.append(Problem(Location(FOLDER), f"over {MAX_FILES} files; merge some" if paths else missing))
+        return {}
+    contents, room = {}, MAX_BYTES
+    for path in paths:
+        name = f"{FOLDER}/{path.name}"
+        try:
+            contents[name] = _read(root, path, room)
+            room -= len(contents[name])
+        except OSError as error:
+            problems.append(Problem(Location(name), f"cannot be read: {error.strerror}; check its permissions"))
+        except ValueError as error:
+            problems.append(Problem(Location(name), str(error)))
+    return contents
+
+
+def _read(root: Path, path: Path, room: int) -> bytes:
+    if not is_inside(root, path):
+        raise ValueError("this links to a file outside the project; copy the file in")
+    if not path.is_file():
+        raise ValueError("this is not a file, or links to none; remove or rename it")
+    if path.stat().st_size > room:
+        raise ValueError(f"this takes the catalog past {MAX_BYTES // 1_000_000} MB; keep data out of its YAML files")
+    return path.read_bytes()

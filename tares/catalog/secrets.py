@@ -1,0 +1,66 @@
+"""The environment variables that a catalog names, and the masker that hides their values."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from tares.catalog.model import Catalog, Endpoint, McpServer, Notify, Source
+from tares.core.masking import Masker
+
+GITHUB_TOKEN = "GITHUB_TOKEN"
+_AMBIENT = (GITHUB_TOKEN, "GH_TOKEN", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+# A command's `env` also carries plain settings. Hiding "production" or "eu-west-1" would garble every log line.
+_SETTING = re.compile(
+    r"(.*_)?(REGION|ZONE|PROFILE|NAMESPACE|CONTEXT|CLUSTER|PROJECT|ENV|ENVIRONMENT|STAGE|SERVICE|HOME|PATH|DIR|LANG|TZ)"
+)
+_SHORTEST_PASSED_SECRET = 6
+
+
+def endpoint_variables(endpoint: Endpoint) -> list[str]:
+    names = [endpoint.url_env, endpoint.token_env, endpoint.username_env, endpoint.password_env]
+    return [name for name in [*names, *endpoint.headers_env.values()] if name]
+
+
+def credentials_of(entry: Source | McpServer | Notify) -> list[str]:
+    """The variables that Tares itself signs in with, defaults included."""
+    names = endpoint_variables(entry.endpoint)
+    if not isinstance(entry, McpServer) and entry.type in ("github", "github_issue") and not entry.endpoint.token_env:
+        names.append(GITHUB_TOKEN)
+    if isinstance(entry, Source):
+        names += filter(None, [entry.access_key_env, entry.secret_key_env, entry.session_token_env])
+    return names
+
+
+def secret_names(catalog: Catalog) -> list[str]:
+    """Every variable that a tick needs from its environment, sorted."""
+    in_use = {agent.provider for agent in catalog.agents.values()}
+    keys = [provider.api_key_env for name, provider in catalog.providers.items() if name in in_use]
+    return sorted({*filter(None, keys), *_credentials(catalog), *_passed_on(catalog)})
+
+
+def masker_for(catalog: Catalog) -> Masker:
+    keys = filter(None, [provider.api_key_env for provider in catalog.providers.values()])
+    secrets = {_value(name) for name in (*_AMBIENT, *keys, *_credentials(catalog))}
+    passed = {_value(name) for name in _passed_on(catalog) if not _SETTING.fullmatch(name)}
+    secrets |= {value for value in passed if len(value) >= _SHORTEST_PASSED_SECRET}
+    # A header's value may be a scheme and a token, and the token can turn up alone.
+    secrets |= {found[1] for value in secrets if (found := re.fullmatch(r"[A-Za-z]+ (\S{8,})", value))}
+    longest_first = sorted(filter(None, secrets), key=lambda value: (-len(value), value))
+    return Masker(longest_first, [(mask.name, mask.regex) for mask in catalog.masks])
+
+
+def _value(name: str) -> str:
+    return os.environ.get(name, "").strip()
+
+
+def _credentials(catalog: Catalog) -> Iterator[str]:
+    for entries in (catalog.sources.values(), catalog.mcp_servers.values(), catalog.notify):
+        for entry in entries:
+            yield from credentials_of(entry)
+    yield from endpoint_variables(catalog.heartbeat or Endpoint())
+
+
+def _passed_on(catalog: Catalog) -> Iterator[str]:
+    for entries in (catalog.sources.values(), catalog.mcp_servers.values()):
+        for entry in entries:
+            yield from entry.env
