@@ -57,7 +57,7 @@ _BY_TYPE: dict[object, Callable[[Any], Any]] = {
 }
 
 
-def fill(kind: type[Built], entry: Entry, **given: Any) -> Built:
+def fill(kind: type[Built], entry: Entry, /, **given: Any) -> Built:
     """Reads each field that is not `given` from the key of the same name, by the field's type."""
     for name, annotation in kind.__annotations__.items():
         if name in entry and name not in given:

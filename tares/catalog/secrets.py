@@ -40,17 +40,17 @@ def secret_names(catalog: Catalog) -> list[str]:
 
 def masker_for(catalog: Catalog) -> Masker:
     keys = filter(None, [provider.api_key_env for provider in catalog.providers.values()])
-    secrets = {_value(name) for name in (*_AMBIENT, *keys, *_credentials(catalog))}
-    passed = {_value(name) for name in _passed_on(catalog) if not _SETTING.fullmatch(name)}
-    secrets |= {value for value in passed if len(value) >= _SHORTEST_PASSED_SECRET}
+    passed = [name for name in _passed_on(catalog) if not _SETTING.fullmatch(name)]
+    certain = {*_AMBIENT, *keys, *_credentials(catalog)}
+    # A secret's token is its place in the list, so an unset one keeps its place.
+    secrets = [
+        value if name in certain or len(value) >= _SHORTEST_PASSED_SECRET else ""
+        for name in sorted({*certain, *passed})
+        for value in [os.environ.get(name, "").strip()]
+    ]
     # A header's value may be a scheme and a token, and the token can turn up alone.
-    secrets |= {found[1] for value in secrets if (found := re.fullmatch(r"[A-Za-z]+ (\S{8,})", value))}
-    longest_first = sorted(filter(None, secrets), key=lambda value: (-len(value), value))
-    return Masker(longest_first, [(mask.name, mask.regex) for mask in catalog.masks])
-
-
-def _value(name: str) -> str:
-    return os.environ.get(name, "").strip()
+    secrets += [found[1] if (found := re.fullmatch(r"[A-Za-z]+ (\S{8,})", value)) else "" for value in secrets]
+    return Masker(secrets, [(mask.name, mask.regex) for mask in catalog.masks])
 
 
 def _credentials(catalog: Catalog) -> Iterator[str]:
