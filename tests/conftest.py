@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.support.model_server import any_wire, model_server  # noqa: F401
 from tests.support.project import Project
 
 AMBIENT = ("GITHUB_", "GH_", "ACTIONS_", "RUNNER_", "ANTHROPIC_", "OPENAI_", "AWS_", "TARES_AGENT_", "TARES_MASK_")

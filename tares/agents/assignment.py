@@ -29,6 +29,8 @@ class Assignment:
     """Lines whose ids the brief shows, and which may therefore be cited."""
     findings: tuple[Finding, ...] = ()
     """Handed over, oldest first."""
+    open_entities: tuple[str, ...] = ()
+    """Those with an open or lately closed incident. A finding on one is valid even when it has no events."""
 
 
 @dataclass(frozen=True, kw_only=True)

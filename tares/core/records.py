@@ -166,6 +166,7 @@ class SourceStatus(Struct, frozen=True, kw_only=True):
     example: str | None = None
     """One line that could not be read."""
     newest: datetime | None = None
+    sparse: bool = False
 
 
 class Gap(Struct, frozen=True, kw_only=True):

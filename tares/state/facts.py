@@ -1,11 +1,11 @@
 """The immutable facts that the journal holds. Changing a field here changes the state format."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 from msgspec import Struct
 
-from tares.catalog.model import Agent, Mute, Trigger
+from tares.catalog.model import Agent, Defaults, Mute, Trigger
 from tares.core.records import Finding, Firing, Run, Signal, SourceStatus, Usage, WokenBy
 from tares.core.time import Window
 
@@ -26,6 +26,7 @@ class Outline(Struct, frozen=True, kw_only=True):
     triggers: tuple[Trigger, ...] = ()
     agents: tuple[Agent, ...] = ()
     mutes: tuple[Mute, ...] = ()
+    retention: timedelta = Defaults().retention
 
 
 class Cursor(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -171,6 +172,8 @@ class Settled(Fact, frozen=True, kw_only=True, tag="wakeup_settled"):
     cooldown: str | None = None
     """The cooldown that this uses up; None when the wakeup expired or no longer applies."""
     fired: datetime | None = None
+    consumed: datetime | None = None
+    """The end of the events that fired it, which may not fire again."""
 
 
 class IncidentClosed(Fact, frozen=True, kw_only=True, tag="incident_closed"):

@@ -21,7 +21,7 @@ def apply(ledger: Ledger, fact: facts.AnyFact) -> None:
     tick = ledger.ticks[-1]
     match fact:
         case facts.Watched():
-            ledger.watched.append(replace(fact, id="", more=False, cursor=None))
+            ledger.watched.append(replace(fact, more=False, cursor=None))
             if fact.cursor:
                 ledger.cursors[facts.cursor_key(fact.agent, fact.source)] = fact.cursor
         case facts.SourceRead():
@@ -47,8 +47,9 @@ def apply(ledger: Ledger, fact: facts.AnyFact) -> None:
             ledger.owed[fact.wakeup.key] = fact.wakeup
         case facts.Settled():
             ledger.owed.pop(fact.key, None)
-            if fact.cooldown and fact.fired:
-                ledger.cooldowns[fact.cooldown] = max(fact.fired, ledger.cooldowns.get(fact.cooldown, fact.fired))
+            for times, time in ((ledger.cooldowns, fact.fired), (ledger.consumed, fact.consumed)):
+                if fact.cooldown and time:
+                    times[fact.cooldown] = max(time, times.get(fact.cooldown, time))
         case facts.CatalogSeen():
             _adopt(ledger, fact.outline)
         case facts.Muted():

@@ -12,7 +12,7 @@ from tares.state.ledger import Ledger
 from tares.state.sealing import table_path
 from tares.state.store import Store
 
-Record = TypeVar("Record", Run, Finding)
+Record = TypeVar("Record", bound=Run | Finding)
 
 
 def all_runs(store: Store, ledger: Ledger, since: str = "") -> list[Run]:

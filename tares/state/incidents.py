@@ -59,7 +59,9 @@ def add_finding(ledger: Ledger, fact: Found) -> None:
     ledger.findings[finding.id] = replace(finding, incident=incident.id)
     incident.findings.append(finding.id)
     _link(incident, run.id)
-    explains = run.parent is not None
+    explains = run.parent is not None and run.entity == finding.entity
+    if run.parent and not explains:  # The root cause lies in another entity, so the two belong together.
+        incident.group = next((i.group for i in ledger.incidents.values() if run.parent in i.runs), incident.group)
     if incident.closed and not finding.closes and not explains:
         if finding.signals and all(is_dismissed(signal, incident, finding.time) for signal in finding.signals):
             return

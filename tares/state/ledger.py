@@ -124,6 +124,8 @@ class Ledger(Struct, kw_only=True):
     tallies: dict[str, Tally] = {}
     cursors: dict[str, Cursor] = {}
     cooldowns: dict[str, datetime] = {}
+    consumed: dict[str, datetime] = {}
+    """By cooldown: events before this time have fired already."""
     owed: dict[str, Wakeup] = {}
     mutes: list[Mute] = []
     notices: dict[str, Notified] = {}

@@ -24,10 +24,14 @@ def prune(ledger: Ledger, midnight: datetime) -> None:
     ledger.findings = {name: finding for name, finding in ledger.findings.items() if name in findings}
     runs = {name for incident in ledger.incidents.values() for name in incident.runs}
     runs |= {finding.run for finding in ledger.findings.values()}
+    for run in reversed(ledger.runs.values()):
+        if run.parent and run.id in runs:
+            runs.add(run.parent)
     ledger.runs = {name: run for name, run in ledger.runs.items() if run.started >= recent or name in runs}
     first_day = (midnight - SPEND_IN_VIEW).date().isoformat()
     ledger.tallies = {key: tally for key, tally in ledger.tallies.items() if tally.day >= first_day}
     ledger.cooldowns = {key: fired for key, fired in ledger.cooldowns.items() if midnight - fired < _LONGEST_COOLDOWN}
+    ledger.consumed = {key: time for key, time in ledger.consumed.items() if key in ledger.cooldowns}
     ledger.mutes = [mute for mute in ledger.mutes if mute.until is None or mute.until > midnight - 2 * DAY]
     ledger.notices = {
         key: notice

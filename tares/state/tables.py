@@ -13,7 +13,7 @@ from msgspec import inspect
 from tares.core.records import Finding, Run
 from tares.state.files import damaged, write_atomically
 
-Record = TypeVar("Record", Run, Finding)
+Record = TypeVar("Record", bound=Run | Finding)
 
 _SCALARS = {
     inspect.StrType: pa.string(),
