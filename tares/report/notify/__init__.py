@@ -1,0 +1,42 @@
+"""Tells each `notify` target what has changed since it was last told."""
+
+import time
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from pathlib import Path
+
+from tares.catalog.model import Catalog, Notify
+from tares.core.errors import TaresError
+from tares.core.masking import Masker
+from tares.report.notify import issues, slack, webhook
+from tares.report.notify.message import Message, compose
+from tares.report.notify.news import news_for, roster_changes
+from tares.state.facts import Notified
+from tares.state.ledger import Ledger
+from tares.state.store import Store
+
+Channel = Callable[[Notify, list[tuple[Message, Notified]], Path, float], Iterator[Notified]]
+"""Sends the messages before a monotonic deadline, and yields each receipt once its message has arrived."""
+
+CHANNELS: dict[str, Channel] = {"slack": slack.send, "webhook": webhook.send, "github_issue": issues.send}
+_SECONDS_PER_TARGET = 30
+
+
+def deliver(
+    catalog: Catalog, store: Store, ledger: Ledger, now: datetime, masker: Masker, record: Callable[[Notified], None]
+) -> list[str]:
+    """Returns a warning for each target that could not be told. One that is down holds up no other."""
+    for change in roster_changes(catalog.notify, ledger, now):
+        record(change)
+    warnings = []
+    for target in catalog.notify:
+        news = news_for(target, ledger, now)
+        if not news:
+            continue
+        try:
+            letters = [(compose(each, ledger, store, catalog.defaults.site_url), each.receipt) for each in news]
+            for receipt in CHANNELS[target.type](target, letters, catalog.root, time.monotonic() + _SECONDS_PER_TARGET):
+                record(receipt)
+        except TaresError as error:
+            warnings.append(masker.mask(f"could not notify {target.name}, so the next tick will try again: {error}"))
+    return warnings

@@ -1,0 +1,109 @@
+"""One piece of news in words, complete enough to act on without opening anything else. It is plain text."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from tares.core.records import Line
+from tares.core.text import one_line, plural
+from tares.report.addresses import incident_url
+from tares.report.notify.news import Event, News, is_unreviewed
+from tares.state.ledger import Incident, Ledger
+from tares.state.store import Store
+
+_MOST_NUMBERS = 3
+_STATUS = {"opened": "New incident", "reopened": "Reopened", "updated": "Update", "closed": "Closed"}
+
+
+class Message(Struct, frozen=True, kw_only=True):
+    """Also what a webhook receives, so the fields' names are public."""
+
+    event: Event
+    status: str
+    headline: str
+    incident: str | None = None
+    project: str | None = None
+    label: str | None = None
+    entity: str | None = None
+    verdict: str | None = None
+    since: datetime | None = None
+    numbers: tuple[str, ...] = ()
+    line: str | None = None
+    next_step: str = ""
+    remark: str = ""
+    """Why it closed, why no agent has looked, or that it was rules and not a model that did."""
+    note: str = ""
+    url: str | None = None
+
+    @property
+    def heading(self) -> str:
+        about = f": {one_line(self.entity, 100)}" if self.entity else ""
+        return self.status + about + (f" ({self.verdict})" if self.verdict else "")
+
+    @property
+    def is_over(self) -> bool:
+        return self.event in ("closed", "recovered")
+
+
+def compose(news: News, ledger: Ledger, store: Store, site_url: str | None) -> Message:
+    if news.incident:
+        return _about_incident(news, news.incident, ledger, store, site_url)
+    if not news.causes:
+        return Message(
+            event=news.event, status="Watching again", headline="Tares can read every source again", url=site_url
+        )
+    return Message(
+        event=news.event,
+        status="Blind",
+        headline="Tares could not watch some logs",
+        numbers=_first_few([cause.reason for cause in news.causes]),
+        next_step=news.causes[0].fix,
+        url=site_url,
+    )
+
+
+def _about_incident(news: News, incident: Incident, ledger: Ledger, store: Store, site_url: str | None) -> Message:
+    signals = sorted(incident.signals.values(), key=lambda signal: signal.score, reverse=True)
+    lead = ledger.findings.get(incident.lead or "")
+    line = _cited_line(incident, store)
+    return Message(
+        event=news.event,
+        status="Opened and closed" if news.missed_opening else _STATUS[news.event],
+        headline=one_line(incident.headline or (signals[0].text if signals else "Unreviewed signals"), 200),
+        incident=incident.id,
+        project=incident.project,
+        label=incident.label,
+        entity=incident.entity,
+        verdict=incident.verdict if incident.findings else "unreviewed",
+        since=incident.onset,
+        numbers=_first_few([signal.text for signal in signals]),
+        line=one_line(line.message, 300) if line else None,
+        next_step="" if incident.closed else incident.next_step,
+        remark=one_line(_remark(incident, ledger), 300),
+        note=lead.note if lead else "",
+        url=incident_url(site_url, incident.id),
+    )
+
+
+def _first_few(sentences: list[str]) -> tuple[str, ...]:
+    shown = [one_line(sentence, 250) for sentence in sentences[:_MOST_NUMBERS]]
+    left = len(sentences) - len(shown)
+    return (*shown, f"and {plural(left, 'other')}") if left else tuple(shown)
+
+
+def _cited_line(incident: Incident, store: Store) -> Line | None:
+    """From the root cause if it cites any, else from the newest finding that does, else from the signals."""
+    for owner in filter(None, (incident.lead, *reversed(incident.findings), incident.id)):
+        if lines := store.evidence(owner).lines:
+            return next((line for line in lines if line.error), lines[0])
+    return None
+
+
+def _remark(incident: Incident, ledger: Ledger) -> str:
+    if incident.closed:
+        return f"Why it closed: {incident.closed_because}"
+    if incident.unreviewed and is_unreviewed(incident):
+        return f"No agent has looked at these signals: {incident.unreviewed}"
+    lead = ledger.findings.get(incident.lead or "")
+    run = ledger.runs.get(lead.run) if lead else None
+    return "Written by rules, not by a model." if run and run.model is None else ""

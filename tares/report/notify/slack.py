@@ -1,0 +1,62 @@
+"""One Slack message per tick that has news, however many entities it is about."""
+
+import html
+from collections.abc import Iterator
+from pathlib import Path
+
+from tares.catalog.endpoints import connect
+from tares.catalog.model import Notify
+from tares.core.text import inert, one_line
+from tares.report.notify.message import Message
+from tares.report.words import listed
+from tares.state.facts import Notified
+
+# Slack may split a message of over 4,000 characters into several.
+_LONGEST = 3900
+_MOST_NAMES = 40
+_ICONS = {"updated": ":mag:", "closed": ":white_check_mark:", "recovered": ":white_check_mark:", "blind": ":warning:"}
+
+
+def send(target: Notify, letters: list[tuple[Message, Notified]], root: Path, give_up_at: float) -> Iterator[Notified]:
+    # Unfurling would have Slack fetch any address that a log line names.
+    payload = {"text": _text([message for message, _ in letters]), "unfurl_links": False, "unfurl_media": False}
+    with connect("Slack", target.endpoint, root, timeout=10, give_up_at=give_up_at) as http:
+        http.request("POST", json=payload)
+    yield from (receipt for _, receipt in letters)
+
+
+def _text(messages: list[Message]) -> str:
+    """The most serious in full, for as long as there is room to name the others."""
+    parts = [_in_full(messages[0])]
+    for shown in range(1, len(messages)):
+        longer = [*parts, _in_full(messages[shown]), _names(messages[shown + 1 :])]
+        if len("\n\n".join(longer)) > _LONGEST:
+            break
+        parts = longer[:-1]
+    return "\n\n".join([*parts, _names(messages[len(parts) :])]).strip()
+
+
+def _in_full(message: Message) -> str:
+    lines = [
+        f"{_ICONS.get(message.event, ':rotating_light:')} *{_escape(message.heading)}*",
+        _escape(message.headline),
+        *(f"• {_escape(number)}" for number in message.numbers),
+        message.line and f"```{_escape(message.line.replace('`', 'ˋ'))}```",
+        message.next_step and f"*Next step:* {_escape(message.next_step)}",
+        _escape(message.remark),
+        message.url and f"<{_escape(message.url)}|Open the report>",
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def _names(messages: list[Message]) -> str:
+    by_status: dict[str, list[str]] = {}
+    for message in messages:
+        by_status.setdefault(message.status, []).append(one_line(message.entity or "", 40))
+    lines = (f"*{status}, too:* {_escape(listed(names, _MOST_NAMES))}" for status, names in by_status.items())
+    return "\n".join(lines)
+
+
+def _escape(text: str) -> str:
+    """Slack needs only the first step. Mattermost and others take the same payload, and ping on a bare @here."""
+    return html.escape(inert(" ".join(text.split())), quote=False).replace("@", "@\u200b")
