@@ -52,9 +52,9 @@ _TOKEN_FIELD = re.compile(f"(?:{_TOKEN_NAMES}|cookies?)$", re.IGNORECASE)
 # Quoted, to the end of the line if cut off; or bare, up to a blank or to the separator before the next pair.
 _VALUE = (
     r"""(?:\\++["']((?:[^\\\n]|\\++(?!["']))++)"""
-    r"""|b?"((?:[^"\\\n]|\\.)++)"""
-    r"""|b?'((?:[^'\\\n]|\\.|'')++)"""
-    r"""|(?![{\[=>]|b?["'])((?:[^\s"'&;,\\)\]}]|\\(?![\\"'nr])"""
+    r"""|[bu]?"((?:[^"\\\n]|\\.)++)"""
+    r"""|[bu]?'((?:[^'\\\n]|\\.|'')++)"""
+    r"""|(?![{\[=>]|[bu]?["'])((?:[^\s"'&;,\\)\]}]|\\(?![\\"'nr])"""
     r"""|["'&;,)\]}]++(?![\w.-]{1,40}\\*+["']?[=:]|[\s\\]|$))++))"""
 )
 _ASSIGNED = r"""\\*+["']?\]?[ \t]{0,8}(?:=>|:=|=|:(?!:))[ \t]{0,8}(?:\[(?=\\*+["']))?"""
@@ -90,7 +90,14 @@ def _is_password(found: re.Match[str]) -> bool:
 def _is_token(found: re.Match[str]) -> bool:
     """In a sentence, as in "bad token: expected a comma", words follow the colon."""
     in_a_sentence = re.match(r"[\w -]+: +[^\"'\\]", found[0])
-    return len(_secret_in(found)) >= 6 and (_is_not_a_name(found) if in_a_sentence else _is_filled(found))
+    if _is_too_short(found[0], _secret_in(found), 6) or re.fullmatch("<[A-Za-z.]+", _secret_in(found)):
+        return False
+    return _is_not_a_name(found) if in_a_sentence else _is_filled(found)
+
+
+def _is_too_short(name: str, value: str, shortest: int) -> bool:
+    """A session id that signs someone in is long; a database's, which only numbers a connection, is not."""
+    return len(value) < (16 if name.lower().startswith("sess") else shortest)
 
 
 def _is_mixed(found: re.Match[str]) -> bool:
@@ -131,7 +138,12 @@ _RULES = (
     _Rule(TOKEN, ("key=",), r"[?&]key=([\w-]{16,}+)", _is_not_a_name),
     _Rule(PASSWORD, ("%3d", "%22"), rf"(?i){_NAME}(?:%3D|%22%3A%22)((?:[\w.~+-]|%(?!26|22))++)", _is_filled),
     _Rule(PASSWORD, ("</",), f"(?i){_NAME}>([^<>\\n]{{1,512}}+)</", _is_filled),
-    _Rule(PASSWORD, ("--",), rf"""(?i)--[a-z-]{{0,30}}?{_NAME}(?:["'],)? ?(?<=[ ,])(?!-){_VALUE}""", _is_filled),
+    _Rule(
+        PASSWORD,
+        ("--",),
+        rf"""(?i)(?<![\w-])--(?:[a-z]{{1,15}}+-){{0,3}}{_NAME}(?:["'],)? ?(?<=[ ,])(?!-){_VALUE}""",
+        _is_filled,
+    ),
     _Rule(
         PASSWORD, ("password '", "identified "), r"(?i)(?:password|identified (?:with \w{1,40} )?by) '((?:[^'\n]|'')++)"
     ),
@@ -193,4 +205,4 @@ def find_addresses(text: str) -> Iterator[Span]:
 def kind_of_field(name: str, value: str) -> str | None:
     """The kind of secret that a field of this name holds, if any."""
     kind = PASSWORD if _PASSWORD_FIELD.search(name) else TOKEN if _TOKEN_FIELD.search(name) else None
-    return None if kind is None or _NO_SECRET.fullmatch(value) else kind
+    return None if kind is None or _is_too_short(name, value, 1) or _NO_SECRET.fullmatch(value) else kind

@@ -64,7 +64,8 @@ class Masker:
             return text
         if not passes:  # Only crafted text uncovers a new secret each time one is taken out.
             return self._token(PASSWORD, text)
-        pieces, position = [], 0
+        pieces: list[str] = []
+        position = 0
         for start, end, kind in _merged(spans):
             pieces += self._mask_between_tokens(text[position:start], passes - 1), self._token(kind, text[start:end])
             position = end

@@ -96,6 +96,7 @@ def test_the_secret_goes_and_the_text_around_it_stays(around, secret):
         "missing bearer token, falling back to basic authentication",
         "max_tokens=4096 input_tokens=123456 token_count=1234567 bypass=always",
         "password=*** token=null secret=[FILTERED] api_key=${API_KEY}",
+        "{'token': <SignedToken (id=7)>, 'session_id': '6383b10c.95', 'password': u'***'}",
         "UPDATE users SET password = $1",
         "sudo: ann : PWD=/home/ann ; COMMAND=/bin/ls",
         "--- PASS: TestCheckout (0.02s)",
