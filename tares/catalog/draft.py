@@ -1,15 +1,15 @@
 """Merges the documents into one catalog, remembering where each entry was written."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from tares.catalog import entries
 from tares.catalog.entries import complete, fill
-from tares.catalog.model import Agent, Catalog, Defaults, Endpoint, Mask
+from tares.catalog.model import Agent, Catalog, Defaults, Endpoint, Mask, Source
 from tares.catalog.nodes import Mapping
 from tares.catalog.presets import PROVIDERS
-from tares.catalog.problems import Location, Problem, quoted
+from tares.catalog.problems import Location, Problem, quoted, suggest
 
 DAILY_CAP_VARIABLE = "TARES_AGENT_DAILY_CAP"
 
@@ -17,7 +17,9 @@ DAILY_CAP_VARIABLE = "TARES_AGENT_DAILY_CAP"
 class Draft:
     """A catalog that the cross-checks have yet to pass."""
 
-    def __init__(self, root: Path, documents: list[Mapping], daily_cap: str) -> None:
+    def __init__(self, root: Path, documents: list[Mapping], daily_cap: str, *, whole: bool) -> None:
+        """Unless `whole`, a file could not be parsed, and any name may have been declared in it."""
+        self.whole = whole
         self.documents = documents
         self.problems: list[Problem] = []
         self.written: dict[str, dict[str, Mapping]] = defaultdict(dict)
@@ -29,6 +31,17 @@ class Draft:
         """The section's entries that have these keys, from every file, each with its project."""
         for document in self.documents:
             yield from ((entry, document.get("project")) for entry in complete(document.get(name), *keys))
+
+    def dangling(self, location: Location, noun: str, name: str, known: Collection[str]) -> Iterator[Problem]:
+        if self.whole and name not in known:
+            yield Problem(location, f"no {noun} is named {quoted(name)}; {suggest(name, known)}")
+
+    def knows_fields(self, sources: Collection[Source]) -> bool:
+        """Whether there are sources, and all that decides their labels and measures was accepted."""
+        written = [self.written["sources"][source.name] for source in sources]
+        return bool(written) and not any(
+            entry.lost("type", "format", "regex", "labels", "measures") for entry in written
+        )
 
     def _build(self, root: Path, daily_cap: str) -> Catalog:
         declared = {name: entries.provider(entry) for name, entry, _ in self._named("providers")}

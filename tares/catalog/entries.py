@@ -126,7 +126,8 @@ def trigger(entry: Entry, project: str | None) -> Trigger:
     condition: Schedule | Threshold
     if "aggregate" in written:
         comparison, value = values.predicate(written.get("predicate", "> 0"))
-        condition = fill(Threshold, {"window": "1h"} | written, comparison=comparison, value=value)
+        field = None if written["aggregate"] == "count" else written.get("field")
+        condition = fill(Threshold, {"window": "1h"} | written, field=field, comparison=comparison, value=value)
     else:
         summary_by = tuple(dict.fromkeys(values.texts(written.get("summary_by") or key_field)))
         every = values.duration(written["every"]) if "every" in written else DAY
@@ -136,7 +137,7 @@ def trigger(entry: Entry, project: str | None) -> Trigger:
 
 
 def provider(entry: Entry) -> Provider:
-    kind = entry.get("kind", entry["name"] if entry["name"] in PROVIDERS else "litellm")
+    kind = entry.get("kind") or (entry["name"] if entry["name"] in PROVIDERS else "litellm")
     built_in = PROVIDERS.get(kind, PROVIDERS["rules"])
     prices = {
         model: fill(Price, price)

@@ -35,7 +35,7 @@ def read_files(root: Path, problems: list[Problem]) -> dict[str, bytes]:
     for path in paths:
         name = f"{FOLDER}/{path.name}"
         try:
-            contents[name] = _read(root, path, room)
+            contents[name] = read_file(root, path, room)
             room -= len(contents[name])
         except OSError as error:
             problems.append(Problem(Location(name), f"cannot be read: {error.strerror}; check its permissions"))
@@ -44,7 +44,7 @@ def read_files(root: Path, problems: list[Problem]) -> dict[str, bytes]:
     return contents
 
 
-def _read(root: Path, path: Path, room: int) -> bytes:
+def read_file(root: Path, path: Path, room: int = MAX_BYTES) -> bytes:
     if not is_inside(root, path):
         raise ValueError("this links to a file outside the project; copy the file in")
     if not path.is_file():

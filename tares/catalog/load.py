@@ -5,13 +5,14 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
+from tares.catalog.checks import cross_check
 from tares.catalog.draft import DAILY_CAP_VARIABLE, Draft
 from tares.catalog.files import read_files
 from tares.catalog.model import Catalog
 from tares.catalog.nodes import Mapping
 from tares.catalog.parsing import Parser
 from tares.catalog.problems import CatalogError, Location, Problem
-from tares.catalog.schema import check_document
+from tares.catalog.schema import check_document, load_schema
 
 
 class Inspection(Struct, frozen=True):
@@ -37,15 +38,22 @@ def load_catalog(root: Path) -> Catalog:
 def inspect_catalog(root: Path, files: dict[str, bytes] | None = None) -> Inspection:
     """`files` stands in for the ones on disk."""
     problems: list[Problem] = []
-    files = read_files(root, problems) if files is None else files
-    parser, documents = Parser(problems), []
+    documents, whole = read_documents(read_files(root, problems) if files is None else files, "catalog", problems)
+    draft = Draft(root, documents, os.environ.get(DAILY_CAP_VARIABLE, "").strip(), whole=whole)
+    return Inspection(draft, sorted({*problems, *draft.problems, *cross_check(draft)}))
+
+
+def read_documents(files: dict[str, bytes], schema: str, problems: list[Problem]) -> tuple[list[Mapping], bool]:
+    """The documents, checked against `schema/NAME.schema.json`, and whether every file could be read and parsed."""
+    parser, documents, whole = Parser(problems), [], not problems
     for name, content in files.items():
-        for document in parser.documents(name, content) or ():
+        parsed = parser.documents(name, content)
+        whole &= parsed is not None
+        for document in parsed or ():
             if isinstance(document, Mapping):
-                problems += check_document(document)
+                problems += check_document(document, schema)
                 documents.append(document)
             elif document is not None:
-                fix = "start it with a section, such as 'sources:' or 'agents:'"
-                problems.append(Problem(Location(name), f"a catalog file is a mapping of sections; {fix}"))
-    draft = Draft(root, documents, os.environ.get(DAILY_CAP_VARIABLE, "").strip())
-    return Inspection(draft, sorted({*problems, *draft.problems}))
+                keys = ", ".join(load_schema(schema)["properties"])
+                problems.append(Problem(Location(name), f"this is not a mapping; start with one of the keys: {keys}"))
+    return documents, whole

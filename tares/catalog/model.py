@@ -240,6 +240,13 @@ class Catalog(Struct, frozen=True, kw_only=True):
             return []
         return [agent for agent in self.agents.values() if agent.trigger == trigger.name and agent.enabled]
 
+    def schedule_of(self, agent: Agent) -> Schedule | None:
+        """The schedule that wakes the agent, unless either is switched off."""
+        trigger = self.triggers.get(agent.trigger or "")
+        if trigger and agent.enabled and not trigger.paused and isinstance(trigger.condition, Schedule):
+            return trigger.condition
+        return None
+
     def sources_of(self, agent: Agent) -> list[Source]:
         """All that the agent may read."""
         return [source for source in self.sources.values() if source.project == agent.project]

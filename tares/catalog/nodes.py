@@ -10,8 +10,11 @@ class Mapping(dict[str, Any]):
         self.location = location
         self.places: dict[str, Location] = {}
         """Holds every key that was written, even one whose value is empty or was refused."""
-        self.damaged = False
-        """Something in it was refused, so what it seems to lack may only be a consequence."""
+        self.refused: frozenset[str] = frozenset()
+
+    def lost(self, *keys: str) -> bool:
+        """Whether the schema refused something under one of these keys, so that more complaints would be echoes."""
+        return not self.refused.isdisjoint(keys)
 
     def at(self, *path: str | int) -> Location:
         """Where a key, or something under it, is written; failing that, the nearest thing that holds it."""

@@ -56,8 +56,8 @@ class Parser:
         location = Location(self._file, event.start_mark.line + 1)
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
-                fix = f"complete &{event.anchor[:80]} above it, or put quotes around text that starts with *"
-                raise _Refused(location, f"the alias {quoted('*' + event.anchor)} has no anchor; {fix}")
+                fix = "define it above with &, or put quotes around text that starts with *"
+                raise _Refused(location, f"the alias {quoted(event.anchor)} has no anchor; {fix}")
             return self._copy(self._anchors[event.anchor], location, depth)
         self._admit(getattr(event, "value", None), location, depth)
         if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
@@ -83,10 +83,10 @@ class Parser:
         self._admit(node, alias, depth)
         if not isinstance(node, Mapping | Items):
             return node
-        twin = copy(node)
+        twin: Any = copy(node)
         twin.places = copy(node.places)
-        for key in list(node) if isinstance(node, Mapping) else range(len(node)):
-            twin[key] = self._copy(node[key], alias, depth + 1)
+        for key, value in node.items() if isinstance(node, Mapping) else enumerate(node):
+            twin[key] = self._copy(value, alias, depth + 1)
         return twin
 
     def _items(self, location: Location, depth: int) -> Items:

@@ -1,4 +1,4 @@
-"""Checks one document against the JSON Schema, and takes out what it refuses so that checking can go on."""
+"""Checks one document against a JSON Schema, and takes out what it refuses so that checking can go on."""
 
 import json
 from collections.abc import Iterator
@@ -28,22 +28,17 @@ _KEYS_GUESSED = 200
 
 
 @cache
-def catalog_schema() -> Schema:
-    schema: Schema = json.loads((bundled("schema") / "catalog.schema.json").read_bytes())
+def load_schema(name: str) -> Schema:
+    schema: Schema = json.loads((bundled("schema") / f"{name}.schema.json").read_bytes())
     return schema
 
 
-def definition(reference: str) -> Schema:
-    found: Schema = catalog_schema()["$defs"][reference.rpartition("/")[2]]
-    return found
-
-
-def check_document(document: Mapping) -> list[Problem]:
+def check_document(document: Mapping, schema: str) -> list[Problem]:
     """Afterwards the document holds only values of the right shape. A refused list entry is left as None."""
-    errors = list(_validator().iter_errors(document))
-    problems, guessed = _repair_keys(document, [error for error in errors if error.validator in _UNKNOWN_KEY])
+    errors = list(_validator(schema).iter_errors(document))
+    problems, guessed = _repair_keys([error for error in errors if error.validator in _UNKNOWN_KEY])
     if problems:
-        errors = list(_validator().iter_errors(document))
+        errors = list(_validator(schema).iter_errors(document))
     refused = set()
     for error in errors:
         path = tuple(error.absolute_path)
@@ -54,13 +49,13 @@ def check_document(document: Mapping) -> list[Problem]:
             refused.add(path)
         if not any(path[:length] in guessed for length in range(len(path) + 1)):
             problems.append(Problem(document.at(*path), _explain(error)))
-        _mark(document, path)
+        _mark(document, (*path, error.message) if error.validator == "required" else path)
     for path in sorted(refused, key=len, reverse=True):
         _remove(document, path)
     return problems
 
 
-def _repair_keys(document: Mapping, errors: list[ValidationError]) -> tuple[list[Problem], set[tuple[Any, ...]]]:
+def _repair_keys(errors: list[ValidationError]) -> tuple[list[Problem], set[tuple[Any, ...]]]:
     """Reads a misspelt key as the one it resembles, so that one slip is not also reported as a missing key."""
     problems: list[Problem] = []
     guessed = set()
@@ -75,7 +70,6 @@ def _repair_keys(document: Mapping, errors: list[ValidationError]) -> tuple[list
         fix = f"did you mean {guess!r}?" if guess else f"remove it, or use one of: {', '.join(known)}"
         place, value = mapping.places.pop(key), mapping.pop(key, None)
         problems.append(Problem(place, f"unknown key {quoted(key)} in {schema['title']}; {fix}"))
-        _mark(document, tuple(error.absolute_path))
         if guess and value is not None:
             mapping[guess], mapping.places[guess] = value, place
             guessed.add((*error.absolute_path, guess))
@@ -120,10 +114,10 @@ def _shown(value: object) -> str:
 
 
 def _mark(node: Any, path: tuple[Any, ...]) -> None:
-    if isinstance(node, Mapping):
-        node.damaged = True
-    if path:
-        _mark(node[path[0]], path[1:])
+    for step in path:
+        if isinstance(node, Mapping):
+            node.refused |= {step}
+        node = node.get(step)
 
 
 def _remove(node: Any, path: tuple[Any, ...]) -> None:
@@ -161,17 +155,18 @@ def _format(_validator: Any, name: str, instance: Any, _schema: Schema) -> Itera
         yield ValidationError(str(error))
 
 
-def _reference(validator: Any, reference: str, instance: Any, _schema: Schema) -> Iterator[ValidationError]:
-    yield from validator.descend(instance, definition(reference))
-
-
 @cache
-def _validator() -> Any:
+def _validator(name: str) -> Any:
+    root = load_schema(name)
+
+    def reference(validator: Any, target: str, instance: Any, _schema: Schema) -> Iterator[ValidationError]:
+        yield from validator.descend(instance, root["$defs"][target.removeprefix("#/$defs/")])
+
     keywords = {
-        "$ref": _reference,
+        "$ref": reference,
         "additionalProperties": _additional,
         "format": _format,
         "propertyNames": _property_names,
         "required": _required,
     }
-    return validators.extend(Draft202012Validator, keywords)(catalog_schema())  # type: ignore[no-untyped-call]
+    return validators.extend(Draft202012Validator, keywords)(root)  # type: ignore[no-untyped-call]

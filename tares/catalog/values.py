@@ -11,6 +11,10 @@ from tares.catalog.problems import quoted
 from tares.core.time import parse_duration, parse_time
 
 _PREDICATE = re.compile(r"(>=|<=|==|!=|>|<|=)\s*([-+]?(?:[0-9]{1,18}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?)")
+_RE2_TOKEN = re.compile(
+    r"(?P<unsupported>\(\?(?:<?[=!]|[>#(]|P=)|\\[1-9Z]|[*+]\+)|(?P<named>\(\?<)|(?P<flags>\(\?[imsU]+\))"
+    r"|(?P<letters>\\[pP](?:\{\^?\w+\}|\w)|\\x\{\w+\})|(?P<end>\\z)|\\.|\[\^?\]?(?:\\[^pPx]|[^\]\\]){0,200}\]"
+)
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,127}")
 
 
@@ -19,7 +23,13 @@ def text(value: object) -> str:
 
 
 def texts(value: object) -> tuple[str, ...]:
-    return tuple(map(text, value if isinstance(value, list) else [value]))
+    return tuple(item for _, item in numbered(value))
+
+
+def numbered(value: object) -> list[tuple[int, str]]:
+    """One text or a list of them, without the entries that the schema refused."""
+    items = value if isinstance(value, list | tuple) else [value]
+    return [(index, text(item)) for index, item in enumerate(items) if item is not None]
 
 
 def flag(value: object) -> bool:
@@ -37,9 +47,23 @@ def predicate(value: str) -> tuple[str, float]:
     return "==" if found[1] == "=" else found[1], float(found[2])
 
 
-def regex(value: str) -> re.Pattern[str]:
-    # RE2, which reads the logs, also spells a named group (?<name>...).
-    spelled = re.sub(r"\(\?<(?=\w)", "(?P<", value)
+def log_regex(value: str) -> re.Pattern[str]:
+    """Checks a regular expression meant for RE2, which reads the logs, by way of its nearest Python spelling."""
+    return _regex(value, _RE2_TOKEN.sub(_in_python, value))
+
+
+def _in_python(token: re.Match[str]) -> str:
+    if token["unsupported"]:
+        raise ValueError(f"logs are searched with RE2, which has no {token[0]!r}; use a plain group instead")
+    return {"named": "(?P<", "flags": "", "letters": r"\w", "end": r"\Z"}.get(token.lastgroup or "", token[0])
+
+
+def _mask_regex(value: str) -> None:
+    if _regex(value, value).fullmatch(""):
+        raise ValueError(f"{quoted(value)} matches empty text; make it need at least one character")
+
+
+def _regex(value: str, spelled: str) -> re.Pattern[str]:
     try:
         with warnings.catch_warnings(action="ignore"):
             return re.compile(spelled)
@@ -78,7 +102,8 @@ FORMATS: dict[str, Callable[[Any], object]] = {
     "short-duration": duration,
     "moment": lambda value: parse_time(value[:80]),
     "predicate": predicate,
-    "regular-expression": regex,
+    "re2": log_regex,
+    "mask": _mask_regex,
     "time-zone": _time_zone,
     "http-address": _address,
     "variable-name": _variable,

@@ -1,0 +1,51 @@
+"""Warnings that only `validate` gives: they take time to work out, or would be noise on every tick."""
+
+from collections.abc import Iterator
+
+from tares.catalog.draft import Draft
+from tares.catalog.links import agent_links
+from tares.catalog.prices import UNPRICED, price_of
+from tares.catalog.problems import Problem, warning
+from tares.catalog.secrets import secret_names
+from tares.catalog.workflow import tick_workflows
+
+
+def advise(draft: Draft) -> list[Problem]:
+    return sorted([*_idle(draft), *_unpriced(draft), *_secrets_not_passed(draft)])
+
+
+def _idle(draft: Draft) -> Iterator[Problem]:
+    catalog = draft.catalog
+    if not draft.whole or any(document.lost("agents", "triggers") for document in draft.documents):
+        return
+    if draft.documents and not catalog.triggers:
+        yield warning(draft.documents[0].location, "nothing is watched; add a trigger, and an agent on it")
+    for name in catalog.triggers.keys() - {agent.trigger for agent in catalog.agents.values()}:
+        place = draft.written["triggers"][name].at("name")
+        yield warning(place, f"the trigger {name!r} wakes no agent; add 'trigger: {name}' to one")
+    for name in catalog.agents.keys() - {link.target for link in agent_links(catalog)}:
+        if not catalog.agents[name].trigger:
+            place = draft.written["agents"][name].at("name")
+            yield warning(place, f"only `tares run` starts {name!r}; give it a 'trigger', or hand off to it")
+
+
+def _unpriced(draft: Draft) -> Iterator[Problem]:
+    for name, agent in draft.catalog.agents.items():
+        if agent.budget_usd and agent.model and not price_of(draft.catalog.providers[agent.provider], agent.model):
+            yield warning(
+                draft.written["agents"][name].at("budget_usd"),
+                f"{agent.model!r} has no known price, so it will count against this budget at ${UNPRICED.input:g} in "
+                f"and ${UNPRICED.output:g} out per million tokens; "
+                f"give provider {agent.provider!r} 'prices: {{{agent.model}: {{input: USD, output: USD}}}}'",
+            )
+
+
+def _secrets_not_passed(draft: Draft) -> Iterator[Problem]:
+    for workflow in tick_workflows(draft.catalog.root):
+        for name in secret_names(draft.catalog):
+            if not workflow.passes(name):
+                yield warning(
+                    workflow.location,
+                    f"the catalog needs {name}, which this workflow does not pass to the tick; "
+                    f"add '{name}: ${{{{ secrets.{name} }}}}' to the step's 'env'",
+                )

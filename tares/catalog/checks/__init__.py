@@ -1,0 +1,12 @@
+"""The rules that a schema cannot express. Each takes the draft and yields what it finds."""
+
+from collections.abc import Iterator
+
+from tares.catalog.checks import agents, escalation, settings, sources, triggers
+from tares.catalog.draft import Draft
+from tares.catalog.problems import Problem
+
+
+def cross_check(draft: Draft) -> Iterator[Problem]:
+    for area in (sources, triggers, agents, escalation, settings):
+        yield from area.check(draft)

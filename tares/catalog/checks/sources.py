@@ -1,0 +1,51 @@
+"""Sources."""
+
+from collections.abc import Iterator
+
+from tares.catalog.checks.shared import at_least, check_filters
+from tares.catalog.draft import Draft
+from tares.catalog.model import FINDINGS, Source
+from tares.catalog.nodes import Mapping
+from tares.catalog.problems import Problem, quoted
+from tares.catalog.values import log_regex
+
+
+def check(draft: Draft) -> Iterator[Problem]:
+    for name, source in draft.catalog.sources.items():
+        entry = draft.written["sources"][name]
+        if name == FINDINGS:
+            yield Problem(entry.at("name"), f"{FINDINGS!r} is the built-in source of agents' findings; rename this one")
+        yield from check_filters(entry, "errors")
+        yield from check_filters(entry, "exclude")
+        yield from at_least(entry, "timeout")
+        yield from at_least(entry, "step")
+        yield from _labels(source, entry)
+        yield from _parsing(source, entry)
+        if source.type == "prometheus" and len(source.measures) > 1:
+            fix = "keep one name, and add a source for each other query"
+            yield Problem(entry.at("measures"), f"a prometheus query gives one measure; {fix}")
+
+
+def _labels(source: Source, entry: Mapping) -> Iterator[Problem]:
+    measures = {measure.name for measure in source.measures}
+    for label in source.labels:
+        place, name = entry.at("labels", label.name), quoted(label.name)
+        origins = [key for key in ("field", "const", "path") if getattr(label, key) is not None]
+        if len(origins) > 1 or (label.regex and origins != ["field"]):
+            yield Problem(place, f"label {name} has two origins; give only 'field' (and 'regex'), 'const' or 'path'")
+        for regex in (label.regex, label.path):
+            if regex and not log_regex(regex).groups:
+                yield Problem(place, f"label {name} keeps a group, and {quoted(regex)} has none; put ( ) around it")
+        if label.path and source.type != "file":
+            yield Problem(place, f"label {name} reads a file's path, and this source has none; use 'field' or 'const'")
+        if label.name in measures:
+            yield Problem(place, f"{name} is both a label and a measure; keep it as one, or rename the other")
+
+
+def _parsing(source: Source, entry: Mapping) -> Iterator[Problem]:
+    if source.regex and not log_regex(source.regex).groupindex:
+        yield Problem(entry.at("regex"), "'regex' has no named group; name each field, like (?P<time>\\S+)")
+    if source.format == "regex" and "regex" not in entry.places:
+        yield Problem(entry.at("format"), "'format: regex' needs 'regex'; add one with a named group for each field")
+    if source.regex and source.format not in ("auto", "regex"):
+        yield Problem(entry.at("regex"), f"'regex' and 'format: {source.format}' both say how to parse; keep one")
