@@ -1,0 +1,192 @@
+"""The `conclude` tool: checks what a model claims against the catalog and the data, and keeps what holds."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from difflib import get_close_matches
+from itertools import chain
+from typing import Any
+
+from tares.agents import arguments
+from tares.agents.assignment import Conclusion
+from tares.agents.inquiry import Inquiry
+from tares.agents.notes import HEADLINE_CHARS, NEXT_STEP_CHARS, headline_of, next_step_of
+from tares.agents.read import most_telling, sample
+from tares.agents.tool import STRING, STRINGS, BadCall, Json
+from tares.catalog.model import Agent, Filter
+from tares.core.errors import SourceError
+from tares.core.records import Line
+from tares.core.text import clip, one_line
+from tares.sources.rollup import groups
+
+DESCRIPTION = "End the run."
+INSTRUCTIONS = (
+    "End by calling conclude: no_op if there is nothing to report, else one finding per entity, "
+    "with headline (100 characters) and next_step (300, empty if none)."
+)
+
+MOST_FINDINGS = 5
+MOST_CITED = 20
+MOST_ATTACHED = 5
+NOTE_CHARS = 8000
+REMARK_CHARS = 300
+VERDICT_CHARS = 40
+
+
+def parameters(agent: Agent, label: str) -> Json:
+    verdict: Json = dict(STRING)
+    if agent.verdicts:
+        verdict["enum"] = [one.verdict for one in agent.verdicts]
+    if meanings := [f"{one.verdict}: {one.when}" for one in agent.verdicts if one.when]:
+        verdict["description"] = "; ".join(meanings)
+    return {
+        "outcome": {"type": "string", "enum": ["no_op", "finding"]},
+        "summary": STRING,
+        "verdict": verdict,
+        "key": {"type": "string", "description": f"the {label}"},
+        "label": STRING,
+        "headline": STRING,
+        "next_step": STRING,
+        "evidence": {**STRINGS, "description": "line ids"},
+    }
+
+
+class Conclusions:
+    def __init__(self, inquiry: Inquiry) -> None:
+        self._inquiry = inquiry
+        self._assignment = inquiry.assignment
+        self._findings: dict[tuple[str, str], Conclusion] = {}
+        self.remarks: list[str] = []
+
+    @property
+    def findings(self) -> tuple[Conclusion, ...]:
+        """Most serious first: by what was measured, and otherwise in the model's order."""
+        measured = [(signal.label, signal.entity) for signal in self._assignment.signals]
+        keys = dict.fromkeys([*measured, *self._findings])
+        return tuple(self._findings[key] for key in keys if key in self._findings)
+
+    def conclude(self, given: Json) -> str:
+        outcome = re.sub(r"[^a-z]", "", arguments.text(given.get("outcome")).lower())
+        summary = arguments.text(given.get("summary"))
+        if outcome == "noop":
+            self._remark(summary)
+            return "Recorded."
+        if outcome != "finding":
+            raise BadCall("outcome must be no_op or finding.")
+        note = summary or arguments.text(given.get("headline"))
+        if not note:
+            raise BadCall("A finding needs a summary.")
+        verdict = self._verdict(arguments.text(given.get("verdict")))
+        label, entity = self._entity(arguments.text(given.get("label")), arguments.text(given.get("key")))
+        self._record(label, entity, verdict, note, given)
+        return "Recorded."
+
+    def take_note(self, note: str) -> None:
+        """The last message of an agent that does not conclude. On a schedule, the signals say whom it is about."""
+        assignment = self._assignment
+        mentioned = [signal for signal in assignment.signals if signal.entity in note]
+        if assignment.entity is not None:
+            subject = assignment.label, assignment.entity
+        elif signals := mentioned or assignment.signals:
+            subject = signals[0].label, signals[0].entity
+        else:
+            subject = "trigger", assignment.agent.trigger or assignment.agent.name
+        self._record(*subject, None, note, {})
+
+    def _record(self, label: str, entity: str, verdict: str | None, note: str, given: Json) -> None:
+        cited = self._cited(given.get("evidence"), note)
+        if (label, entity) in self._findings:
+            return
+        if len(self._findings) == MOST_FINDINGS:
+            self._remark(f"finding on {entity} dropped: a run records at most {MOST_FINDINGS}")
+            return
+        next_step = given.get("next_step")
+        self._findings[label, entity] = Conclusion(
+            label=label,
+            entity=entity,
+            verdict=verdict,
+            headline=one_line(arguments.text(given.get("headline")), HEADLINE_CHARS) or headline_of(note),
+            next_step=next_step_of(note) if next_step is None else one_line(arguments.text(next_step), NEXT_STEP_CHARS),
+            note=clip(note, NOTE_CHARS),
+            evidence=cited or self._telling_lines(label, entity),
+        )
+
+    def _remark(self, text: str) -> None:
+        if text:
+            self.remarks.append(one_line(text, REMARK_CHARS))
+
+    def _verdict(self, written: str) -> str | None:
+        allowed = {one.verdict.casefold(): one.verdict for one in self._assignment.agent.verdicts}
+        if not allowed:
+            return one_line(written, VERDICT_CHARS) or None
+        if written.casefold() not in allowed:
+            mistake = (
+                f"Unknown verdict {one_line(written, VERDICT_CHARS)!r}" if written else "A finding needs a verdict"
+            )
+            raise BadCall(f"{mistake}; use one of: {', '.join(allowed.values())}.")
+        return allowed[written.casefold()]
+
+    def _entity(self, label: str, key: str) -> tuple[str, str]:
+        assignment = self._assignment
+        if not key and assignment.entity is not None:
+            return assignment.label, assignment.entity
+        if not key:
+            raise BadCall(f"A finding needs a key: the {assignment.label} that it is about.")
+        readings = [(label or assignment.label, key), (assignment.label, key)]
+        if pair := re.fullmatch(r"([\w.-]+) ?[=:] ?(.+)", key):
+            readings.append((pair[1], pair[2]))
+        known: dict[str, str] = {}
+        for name, value in dict.fromkeys(readings):
+            for entity in self._entities(name):
+                if entity == value:
+                    return name, entity
+                known.setdefault(f"{name}={entity}".casefold(), entity)
+            if match := known.get(f"{name}={value}".casefold()):
+                return name, match
+        some = get_close_matches(key[:100], list(known.values())[:2000], n=5, cutoff=0)
+        hint = f" The nearest are: {', '.join(one_line(entity, 80) for entity in some)}." if some else ""
+        raise BadCall(f"No {one_line(readings[0][0], 60)} {one_line(key, 80)!r} is in the data.{hint}")
+
+    def _entities(self, label: str) -> Iterator[str]:
+        """Cheapest first. One that went silent, or is already open, counts though it has no events."""
+        assignment = self._assignment
+        if label == assignment.label:
+            yield from filter(None, [assignment.entity, *assignment.open_entities])
+        yield from (one.entity for one in assignment.signals if one.label == label)
+        yield from (one.entity for one in assignment.findings if one.label == label)
+        yield from (line.labels[label] for line in self._inquiry.seen.values() if label in line.labels)
+        query = self._inquiry.open(self._inquiry.looked_at)
+        for reader in query.readers:
+            with suppress(SourceError):
+                rollup = reader.rollup(query.window, [label], step=query.window.length)
+                yield from filter(None, (group.key[0] for group in groups(rollup)))
+
+    def _cited(self, given: Any, note: str) -> tuple[Line, ...]:
+        seen = self._inquiry.seen
+        items = given if isinstance(given, list) else [given]
+        citations = [item.get("id") if isinstance(item, dict) else item for item in items]
+        ids = []
+        for citation in filter(None, map(arguments.text, citations)):
+            # Models often cite the id together with its line.
+            words = [word for word in re.findall(r"[\w-]+", citation) if word in seen]
+            if not words:
+                raise BadCall(
+                    f"No line with the id {one_line(citation, 60)!r} was shown to you. "
+                    "Cite only ids in square brackets at the start of a line, or leave evidence out."
+                )
+            ids += words
+        ids += [word for word in re.findall(r"\[([\w-]+)\]", note) if word in seen]
+        return tuple(seen[one] for one in dict.fromkeys(ids))[:MOST_CITED]
+
+    def _telling_lines(self, label: str, entity: str) -> tuple[Line, ...]:
+        assignment = self._assignment
+        measured = [one.line for one in assignment.signals if one.entity == entity and one.line]
+        handed = [one.evidence for one in assignment.findings if one.entity == entity]
+        seen = [line for line in self._inquiry.seen.values() if line.labels.get(label) == entity]
+        errors = [line for line in seen if line.error]
+        lines = [*measured, *errors, *chain(*handed)] or seen
+        if not lines:
+            with suppress(SourceError):
+                query = self._inquiry.open(assignment.window, [Filter(label, "eq", entity)])
+                lines = most_telling(sample(query, MOST_ATTACHED), MOST_ATTACHED)
+        return tuple({line.id: line for line in lines}.values())[:MOST_ATTACHED]

@@ -1,0 +1,84 @@
+"""What one run may look at, and what it has seen so far."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tares.agents import arguments
+from tares.agents.assignment import Assignment, Workbench
+from tares.agents.tool import BadCall, Json
+from tares.catalog.model import Filter
+from tares.core.errors import SourceError
+from tares.core.text import one_line
+from tares.core.time import Window, rfc3339
+from tares.sources.seam import Reader
+
+
+@dataclass(frozen=True)
+class Query:
+    """The part of a call that `read` and `stats` share."""
+
+    window: Window
+    filters: tuple[Filter, ...]
+    readers: tuple[Reader, ...]
+    """Those that could be read."""
+    remarks: tuple[str, ...]
+    """What the model must know in order not to take a blind spot for a quiet one."""
+
+    def __str__(self) -> str:
+        conditions = [f"{one.field} {one.op} {one_line(str(one.value), 80)}" for one in self.filters]
+        return str(self.window) + (f" where {' and '.join(conditions)}" if conditions else "")
+
+    def filters_for(self, reader: Reader) -> list[Filter]:
+        """A change that names no entity concerns all of them."""
+        others = {label for other in self.readers for label in other.labels} - set(reader.labels)
+        return [one for one in self.filters if not (reader.source.changes and one.field in others)]
+
+
+class Inquiry:
+    def __init__(self, assignment: Assignment, workbench: Workbench) -> None:
+        self.assignment = assignment
+        self._readers = workbench.readers
+        self.sources = {source.name: source for source in workbench.catalog.sources_of(assignment.agent)}
+        self.seen = {line.id: line for line in assignment.lines}
+        """The lines that may be cited."""
+        self.looked_at = assignment.window.span(assignment.window.before())
+
+    def query(self, given: Json) -> Query:
+        label = self.assignment.label
+        filters = arguments.filters([given.get(name) for name in ("selector", "where", "key")], label)
+        if contains := arguments.text(given.get("contains")):
+            filters.append(Filter("message", "contains", contains))
+        window = arguments.window(given.get("window") or _range(given), self.assignment.window, self.assignment.now)
+        self.looked_at = self.looked_at.span(window)
+        return self.open(window, filters, self._named(given.get("sources") or given.get("source")))
+
+    def open(self, window: Window, filters: Sequence[Filter] = (), sources: Iterable[str] = ()) -> Query:
+        readers, remarks = [], []
+        for name in sources or self.sources:
+            try:
+                reader = self._readers[name]
+                reading = reader.read(window)
+            except SourceError as error:
+                remarks.append(f"{name} could not be read, so nothing is known of it: {one_line(str(error), 200)}")
+                continue
+            readers.append(reader)
+            if reading.held_from > window.start:
+                remarks.append(f"{name} holds nothing before {rfc3339(reading.held_from)}.")
+        return Query(window, tuple(filters), tuple(readers), tuple(remarks))
+
+    def _named(self, given: Any) -> list[str]:
+        names = [name for name in arguments.names(given) if name != "*"]
+        for name in names:
+            if name not in self.sources:
+                raise BadCall(f"Unknown source {one_line(name, 60)!r}. You may read: {', '.join(self.sources)}.")
+        return names
+
+
+def _range(given: Json) -> Json:
+    return {edge: given[edge] for edge in ("from", "to", "start", "end") if edge in given}
+
+
+def describe(readers: Iterable[Reader]) -> str:
+    """Each source with the names that it can be asked about."""
+    return "; ".join(f"{reader.source.name} ({', '.join([*reader.labels, *reader.measures])})" for reader in readers)

@@ -1,0 +1,45 @@
+"""One run of one agent, on whichever provider it names."""
+
+import asyncio
+from dataclasses import replace
+
+from tares.agents.assignment import Assignment, Meter, Outcome, Workbench
+from tares.agents.replies import for_the_record
+from tares.agents.tool import CONCLUDE
+from tares.core.errors import TaresError
+
+
+async def perform(assignment: Assignment, workbench: Workbench, meter: Meter) -> Outcome:
+    """Raises only when cancelled: one agent's failure stops no other."""
+    try:
+        if workbench.catalog.providers[assignment.agent.provider].kind == "rules":
+            from tares.agents.rules import conclude
+
+            return await asyncio.to_thread(conclude, assignment, workbench.readers)
+        return await _on_a_model(assignment, workbench, meter)
+    except Exception as error:
+        reason = str(error) if isinstance(error, TaresError) else f"unexpected {type(error).__name__}: {error}"
+        return Outcome(status="failed", error=for_the_record(reason, workbench.masker))
+
+
+async def _on_a_model(assignment: Assignment, workbench: Workbench, meter: Meter) -> Outcome:
+    # Imported here so that `rules` pays for none of it.
+    from tares.agents.conclusions import Conclusions
+    from tares.agents.conversation import Conversation
+    from tares.agents.inquiry import Inquiry
+    from tares.agents.mcp_servers import connected, tools_of
+    from tares.agents.model import Model
+    from tares.agents.toolbox import built_in_tools, system_message
+
+    agent, catalog = assignment.agent, workbench.catalog
+    model = Model(catalog.providers[agent.provider], agent.model or "")
+    inquiry = Inquiry(assignment, workbench)
+    conclusions = Conclusions(inquiry)
+    tools = built_in_tools(inquiry, conclusions)
+    servers = [catalog.mcp_servers[name] for name in agent.mcp_servers]
+    async with connected(servers, catalog.root, workbench.masker) as sessions:
+        tools += tools_of(sessions, {CONCLUDE, *(tool.name for tool in tools)}, workbench.masker)
+        conversation = Conversation(assignment, model, tools, conclusions, workbench.masker, meter)
+        outcome = await conversation.run(system_message(inquiry), assignment.brief)
+    troubles = dict.fromkeys(trouble for session in sessions for trouble in session.troubles)
+    return replace(outcome, results=(*outcome.results, *troubles))

@@ -1,0 +1,85 @@
+"""`tares models`: what a provider serves, and at what price."""
+
+import click
+from msgspec import Struct
+
+from tares.agents.providers import list_models
+from tares.catalog.model import Catalog, Provider
+from tares.catalog.presets import PROVIDERS
+from tares.catalog.prices import price_of
+from tares.catalog.secrets import masker_for
+from tares.cli.options import directory_option, json_option
+from tares.cli.output import say, say_json, warn
+from tares.cli.project import open_catalog
+from tares.core.errors import TaresError, UsageError
+
+
+class Offer(Struct):
+    provider: str
+    model: str
+    default: bool
+    input_usd: float | None
+    """Per million tokens; None when unpriced."""
+    output_usd: float | None
+
+
+@click.command("models")
+@click.argument("provider", required=False)
+@directory_option
+@json_option
+def command(provider: str | None, as_json: bool) -> None:
+    """Ask a provider which models it serves, and show their known prices.
+
+    Without PROVIDER, each one that the catalog declares or an agent uses is asked.
+    """
+    catalog = open_catalog()
+    masker = masker_for(catalog)
+    offers: list[Offer] = []
+    failures = []
+    for chosen in _chosen(catalog, provider):
+        try:
+            offers += [_offer(chosen, masker.mask(model)) for model in _models(chosen, catalog)]
+        except TaresError as error:
+            failures.append(masker.mask(str(error)))
+    if as_json:
+        say_json(offers)
+    elif offers:
+        say(_table(offers))
+    elif not failures:
+        say("No models. `rules` needs none; to see a provider's, name it: tares models anthropic")
+    if failures:
+        raise TaresError("\n".join(failures))
+
+
+def _chosen(catalog: Catalog, name: str | None) -> list[Provider]:
+    if name is None:
+        used = {agent.provider for agent in catalog.agents.values()}
+        return [one for one in catalog.providers.values() if one.name in used or one != PROVIDERS.get(one.name)]
+    if name not in catalog.providers:
+        raise UsageError(f"no provider is named {name!r}; choose from: {', '.join(sorted(catalog.providers))}")
+    return [catalog.providers[name]]
+
+
+def _models(provider: Provider, catalog: Catalog) -> list[str]:
+    if provider.kind != "litellm":
+        return list_models(provider)
+    warn(
+        f"{provider.name} is a litellm route, which has no list to ask for; showing the models that the catalog names."
+    )
+    used = [agent.model for agent in catalog.agents.values() if agent.provider == provider.name]
+    return sorted({*filter(None, [provider.default_model, *used]), *provider.prices})
+
+
+def _offer(provider: Provider, model: str) -> Offer:
+    price = price_of(provider, model)
+    rates = (price.input, price.output) if price else (None, None)
+    return Offer(provider.name, model, model == provider.default_model, *rates)
+
+
+def _table(offers: list[Offer]) -> str:
+    rows = [("PROVIDER", "MODEL", "USD PER MILLION TOKENS")]
+    for offer in offers:
+        price = "unpriced" if offer.input_usd is None else f"{offer.input_usd:g} in, {offer.output_usd:g} out"
+        rows.append((offer.provider, offer.model + " (default)" * offer.default, price))
+    first, second = (max(len(row[column]) for row in rows) for column in (0, 1))
+    return "\n".join(f"{name:{first}}  {model:{second}}  {price}" for name, model, price in rows)
