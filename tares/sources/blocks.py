@@ -1,0 +1,103 @@
+"""A log file as blocks of whole records. Where a block ends depends only on where it starts."""
+
+import codecs
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import pyarrow
+
+from tares.core.errors import SourceError
+from tares.sources.connector import LogFile
+
+BLOCK_BYTES = 1 << 20
+LONGEST_RECORD = 16 << 20
+LARGEST_FILE = 64 << 30
+LARGEST_EXPANSION = 2000
+"""Real logs shrink 10 to 100 times, and one line repeated for ever about 400 times with gzip."""
+_ALWAYS_EXPANDED = 1 << 30
+
+_CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh9": "bz2"}
+_COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
+
+
+def to_text(data: bytes) -> str:
+    """A bad byte becomes U+FFFD. NULs are what copy-and-truncate rotation leaves behind."""
+    text = data.decode(errors="replace").replace("\ufeff", "").replace("\0", "")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _COLOURS.sub("", text) if "\x1b" in text else text
+
+
+class Stream:
+    """A file's content, decompressed, as long as it was when the file was listed."""
+
+    def __init__(self, file: LogFile, raw: pyarrow.NativeFile, size: int) -> None:
+        self._name = file.name
+        start = raw.read(4)
+        raw.seek(0)
+        codec = next((codec for magic, codec in _CODECS.items() if start.startswith(magic)), None)
+        self.compressed = codec is not None
+        self._content = pyarrow.CompressedInputStream(raw, codec) if codec else raw
+        self._limit = min(max(size * LARGEST_EXPANSION, _ALWAYS_EXPANDED), LARGEST_FILE) if codec else size
+        self._pending = b""
+        self.offset = 0
+        """Where the next block starts."""
+
+    def peek(self, size: int) -> bytes:
+        taken = self.offset + len(self._pending)
+        if self.compressed and taken > self._limit:
+            raise SourceError(f"{self._name} expands to more than {self._limit >> 30} GB, the limit; split it")
+        if (missing := size - len(self._pending)) > 0:
+            self._pending += self._content.read(missing if self.compressed else min(missing, self._limit - taken))
+        return self._pending[:size]
+
+    def head(self) -> bytes:
+        """Whole lines from the start: a block of them, or one long one."""
+        data = self.peek(BLOCK_BYTES)
+        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise SourceError(f"{self._name} is UTF-16; save it as UTF-8")
+        if len(data) == BLOCK_BYTES and b"\n" not in data:
+            data = self.peek(LONGEST_RECORD)
+        return data if len(data) < BLOCK_BYTES else data[: data.rfind(b"\n") + 1 or None]
+
+    def skip_to(self, offset: int) -> None:
+        if not self.compressed:
+            self._content.seek(offset)
+            self._pending, self.offset = b"", offset
+        while self.offset < offset and self._take(len(self.peek(min(offset - self.offset, BLOCK_BYTES)))):
+            pass
+
+    def _take(self, size: int) -> bytes:
+        taken, self._pending = self._pending[:size], self._pending[size:]
+        self.offset += len(taken)
+        return taken
+
+    def block(self, cut: Callable[[bytes], int]) -> bytes:
+        """Empty at the end of the file."""
+        size = BLOCK_BYTES
+        while len(data := self.peek(size)) == size:
+            if end := cut(data):
+                return self._take(end)
+            if size >= LONGEST_RECORD:
+                return self._take(data.rfind(b"\n") + 1) or self._cut_line()
+            size *= 2
+        return self._take(size)
+
+    def _cut_line(self) -> bytes:
+        kept = self._take(BLOCK_BYTES)
+        while (data := self.peek(LONGEST_RECORD)) and b"\n" not in data:
+            self._take(len(data))
+        self._take(data.find(b"\n") + 1)
+        return kept + "… [line cut]\n".encode()
+
+
+@contextmanager
+def opened(file: LogFile, size: int) -> Iterator[Stream]:
+    if size > LARGEST_FILE:
+        raise SourceError(f"{file.name} is larger than {LARGEST_FILE >> 30} GB, the limit; rotate it")
+    try:
+        with pyarrow.OSFile(bytes(file.path)) as raw:
+            yield Stream(file, raw, size)
+    except (OSError, pyarrow.ArrowException) as error:
+        raise SourceError(f"cannot read {file.name}: {getattr(error, 'strerror', None) or error}") from None

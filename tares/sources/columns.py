@@ -1,0 +1,149 @@
+"""From a format's fields and a source's settings to the columns of an event."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from tares.catalog.model import PATTERN, Filter, Label, Source
+from tares.sources.formats.layout import Fields, Head, Layout
+from tares.sources.patterns import DIALECTS, pattern_sql
+from tares.sources.sql import NO_TEXT, Query, captured, first_of, holds, literal, literals
+from tares.sources.times import GUESSED_YEAR
+
+_LEVELS = {
+    "info": "info information informational inf i log 30 6 200",
+    "debug": "debug dbg d debug1 debug2 debug3 debug4 debug5 fine config 20 7 100",
+    "warn": "warn warning wrn w 40 4 300",
+    "error": "error err eror erro e severe exception fail 50 3 400",
+    "fatal": "fatal ftl f crit critical crt alert emerg emergency panic dpanic 60 0 1 2 500 550 600",
+    "trace": "trace trc verbose vrb finer finest 10",
+    "notice": "notice 5 250",
+}
+_FAILED = "failed failure fail error errored fatal critical timed_out timeout startup_failure crashed"
+_UNITS = {"ns": 1e-6, "us": 1e-3, "µs": 1e-3, "μs": 1e-3, "ms": 1, "s": 1e3, "m": 6e4, "h": 3.6e6}
+BUILT_IN = ("message", "level", "error", PATTERN)
+
+
+def column(kind: str, name: str) -> str:
+    """Column names ignore case and a user's names do not, so they are spelled in hex."""
+    return f"{kind}_{name.encode(errors='replace').hex()}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How one file becomes events."""
+
+    layout: Layout
+    sql: str
+    labels: tuple[str, ...]
+    measures: tuple[str, ...]
+    columns: frozenset[str]
+    names: tuple[str, ...]
+    sparse: bool
+    dialect: str | None
+    """Set when the file is a database's log, whose unreadable lines hold literals too."""
+
+    @property
+    def yearless(self) -> bool:
+        return GUESSED_YEAR in self.sql
+
+
+def plan(layout: Layout, head: Head, filtered: Collection[str], *, all_patterns: bool) -> Plan:
+    """`filtered` are the fields that filters will ask about. Errors always get their pattern at once."""
+    source, query = head.source, Query(layout.rows)
+    fields = layout.parse(query, "line", head)
+    message = query.let(first_of(fields.lookup(source.message), "''") if source.message else fields.message)
+    level = query.let(_level(query, fields.lookup(source.level) if source.level else fields.level))
+    status, dialect = query.let(fields.status), query.let(fields.dialect)
+    labels = fields.labels | {label.name: _label(label, fields, level) for label in source.labels}
+    measures = {name: _number(query, sql) for name, sql in fields.measures.items()}
+    for measure in source.measures:
+        value = measures.get(measure.field) or _number(query, fields.lookup(measure.field))
+        measures[measure.name] = f"{value} * {measure.scale!r}::DOUBLE"
+    pattern = pattern_sql(message, dialect, status)
+    known = {"message": message, "level": level, PATTERN: pattern} | labels | measures
+
+    def any_of(filters: tuple[Filter, ...]) -> list[str]:
+        return [
+            holds(each, known.get(each.field) or fields.lookup(each.field), numeric=each.field in measures)
+            for each in filters
+        ]
+
+    failures = [
+        f"{level} IN ('error', 'fatal')",
+        f"TRY_CAST({status} AS FLOAT) BETWEEN 500 AND 599",
+        f"lower({fields.outcome}) IN ({literals(_FAILED.split())})",
+    ]
+    error = known["error"] = query.let(f"coalesce({' OR '.join([*failures, *any_of(source.errors)])}, false)")
+    time = query.let(fields.time)
+    time = query.let(f"CASE WHEN epoch_us({time}) BETWEEN 31536000000000 AND 32503679999999999 THEN {time} END")
+    columns = {
+        "block": "block",
+        "position": "CAST(position AS INTEGER)",
+        "time": time,
+        "unreadable": f"CASE WHEN {time} IS NULL AND regexp_matches(line, '\\S') AND NOT ({fields.noise}) THEN line END",
+        "excluded": " OR ".join(any_of(source.exclude)) or "false",
+        "error": error,
+        "level": level,
+        "status": status,
+        "dialect": dialect,
+        "message": f"coalesce({message}, '')",
+        PATTERN: pattern if all_patterns else f"CASE WHEN {error} THEN {pattern} END",
+        **{column("label", name): f"nullif({sql}, '')" for name, sql in labels.items()},
+        **{column("measure", name): sql for name, sql in measures.items()},
+        **{column("field", name): fields.lookup(name) for name in sorted(filtered) if name not in known},
+    }
+    return Plan(
+        layout=layout,
+        sql=query.select(columns),
+        labels=tuple(labels),
+        measures=tuple(measures),
+        columns=frozenset(columns),
+        names=tuple(fields.names),
+        sparse=fields.sparse,
+        dialect=next((name for name in DIALECTS if literal(name) in fields.dialect), None),
+    )
+
+
+def _label(label: Label, fields: Fields, level: str) -> str:
+    if label.const is not None:
+        return literal(label.const)
+    if label.path is not None:
+        return captured("path", label.path)
+    name = label.field or label.name
+    value = fields.labels.get(name) or fields.lookup(name)
+    if name == "level" and name not in fields.names:
+        value = level
+    return captured(value, label.regex) if label.regex else value
+
+
+def _level(query: Query, written: str) -> str:
+    """One spelling for each level. Numbers are pino's and bunyan's, syslog's, and Monolog's."""
+    if written == NO_TEXT:
+        return NO_TEXT
+    level = query.let(f"lower({written})")
+    cases = " ".join(f"WHEN {level} IN ({literals(names.split())}) THEN '{name}'" for name, names in _LEVELS.items())
+    return f"CASE WHEN {level} = 'info' OR {level} IS NULL THEN {level} {cases} ELSE trim({level}) END"
+
+
+def _number(query: Query, value: str) -> str:
+    """A finite number. One written with a unit of time, such as 1.5s or 1m30s, becomes milliseconds."""
+    value = query.let(value)
+    text = f"CAST({value} AS VARCHAR)"
+    units = "|".join(sorted(_UNITS, key=len, reverse=True))
+    scale = f"{list(_UNITS.values())}[list_position([{literals(_UNITS)}], regexp_extract(part, '[^0-9. ]+'))]"
+    parts = f"regexp_extract_all({text}, '[0-9.]+ ?(?:{units})')"
+    total = (
+        f"list_sum(list_transform({parts}, lambda part: TRY_CAST(regexp_extract(part, '[0-9.]+') AS DOUBLE) * {scale}))"
+    )
+    with_unit = f"CASE WHEN regexp_full_match({text}, '(?:[0-9.]+ ?(?:{units}))+') THEN {total} END"
+    number = query.let(f"coalesce(TRY_CAST({value} AS DOUBLE), {with_unit})")
+    return f"CASE WHEN abs({number}) < 1e100 THEN {number} END"
+
+
+def filtered_fields(source: Source, filters: Collection[Filter]) -> set[str]:
+    declared = {*BUILT_IN, *(label.name for label in source.labels), *(measure.name for measure in source.measures)}
+    return {each.field for each in filters} - declared
+
+
+def canonical_level(written: str) -> str:
+    return next((name for name, names in _LEVELS.items() if written.lower() in names.split()), written.lower())

@@ -1,0 +1,95 @@
+"""A source's events, loaded range by range into DuckDB as questions ask for them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from tares.catalog.model import Source
+from tares.core.time import EPOCH, Window
+from tares.sources import blocks, formats
+from tares.sources.columns import Plan, plan
+from tares.sources.connector import LogFile
+from tares.sources.engine import cursor
+from tares.sources.formats.layout import Head
+from tares.sources.logfile import Log
+from tares.sources.scan import Block, Part, scan
+
+ALL_TIME = Window(EPOCH, datetime(3000, 1, 1, tzinfo=UTC))
+SMALL_BYTES = 1 << 20
+"""Up to this size, doing everything at once is cheaper than coming back for more."""
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What the files or fetches behind a window held."""
+
+    blocks: Sequence[tuple[Log, Block]]
+    trailing: int = 0
+    """Unreadable lines that are newer than every event."""
+    oldest: datetime | None = None
+    """Set when nothing is known of the time before it."""
+    newest: datetime | None = None
+
+
+class Feed:
+    sparse: bool | None = None
+
+    def __init__(self, source: Source, now: datetime, filtered: set[str]) -> None:
+        self.source = source
+        self.now = now
+        self.filtered = filtered
+        """Fields of the log itself that are loaded, for filters."""
+        self.logs: list[Log] = []
+        self.parts: list[Part] = []
+        self._loads: list[tuple[Sequence[Log], Window]] = []
+
+    def load(self, window: Window, *, partly: bool = False) -> datetime | None:
+        """With `partly`, a catch-up that runs out of time returns how far back it got."""
+        raise NotImplementedError
+
+    def coverage(self, window: Window) -> Coverage:
+        raise NotImplementedError
+
+    def missing(self, window: Window) -> list[Window]:
+        """Oldest first."""
+        gaps, start = [], window.start
+        for loaded in sorted(loaded for _, loaded in self._loads if loaded.overlap(window)):
+            if start < loaded.start:
+                gaps.append(Window(start, loaded.start))
+            start = max(start, loaded.end)
+        return [*gaps, Window(start, window.end)] if start < window.end else gaps
+
+    def add_field(self, name: str) -> None:
+        """Reads everything again, so the fields in a catalog's filters are given at the start."""
+        self._drop(self.parts)
+        loads, self._loads, self.parts = self._loads, [], []
+        self.filtered.add(name)
+        for logs, window in loads:
+            self._scan(logs, window)
+
+    def close(self) -> None:
+        self._drop(self.parts)
+        self.parts = []
+
+    def _drop(self, parts: Sequence[Part]) -> None:
+        if parts:
+            cursor().execute(";".join(f"DROP TABLE {part.table}" for part in parts))
+
+    def _scan(self, logs: Sequence[Log], window: Window) -> None:
+        small = sum(log.size for log in logs) <= SMALL_BYTES
+
+        def planner(file: LogFile, stream: blocks.Stream) -> Plan:
+            head = Head(blocks.to_text(stream.head()), self.source, self.now)
+            return plan(formats.layout_for(head), head, self.filtered, all_patterns=small)
+
+        parts: list[Part] = []
+        try:
+            pieces = (piece for log in logs for piece in log.pieces(window, planner))
+            scan(pieces, window, self.source.timezone, parts.append)
+        except BaseException:
+            self._drop(parts)
+            for log in logs:
+                log.forget()
+            raise
+        self.parts += parts
+        self._loads.append((logs, window))

@@ -1,0 +1,84 @@
+"""Log files on this machine."""
+
+import glob
+import hashlib
+import os
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from tares.catalog.model import Source
+from tares.core.errors import SourceError
+from tares.core.time import Window
+from tares.sources import feed
+from tares.sources.connector import LogFile
+from tares.sources.feed import ALL_TIME, Coverage, Feed
+from tares.sources.index import identity, load_index, save_index
+from tares.sources.logfile import Log
+
+_READING_RULES = 1
+"""Raise it when a change gives some line another time or block, so that older indexes are dropped."""
+
+
+def find_files(patterns: Sequence[str], root: Path) -> list[LogFile]:
+    """Each file once, however many patterns or links lead to it. A folder stands for the files in it."""
+    found: dict[Path, LogFile] = {}
+    for pattern in patterns:
+        wanted = glob.escape(pattern) if os.path.lexists(root / pattern) else pattern
+        if (root / pattern).is_dir():
+            wanted = f"{wanted.rstrip('/')}/*"
+        for name in sorted(glob.glob(wanted, root_dir=root, recursive=True)):  # noqa: PTH207 (absolute patterns too)
+            if (root / name).is_file():
+                found.setdefault((root / name).resolve(), LogFile(root / name, name.encode(errors="replace").decode()))
+    if not found:
+        raise SourceError(f"no file matches {', '.join(patterns)}; check `path`, which starts at the project's root")
+    return list(found.values())
+
+
+class FileFeed(Feed):
+    def __init__(self, source: Source, now: datetime, filtered: set[str], root: Path, index_dir: Path | None) -> None:
+        super().__init__(source, now, filtered)
+        self._root = root
+        self._index = index_dir and index_dir / f"{hashlib.sha256(source.name.encode()).hexdigest()[:12]}.json"
+        self._settings = hashlib.sha256(msgspec.json.encode([_READING_RULES, source])).hexdigest()[:16]
+        self._identities: list[str] = []
+
+    def load(self, window: Window, *, partly: bool = False) -> None:
+        if not self.logs:
+            remembered = load_index(self._index, self._settings) if self._index else {}
+            files = find_files(self.source.path, self._root)
+            self._identities = [identity(file.path) for file in files]
+            self.logs = [
+                Log(file, self.now, remembered.get(key)) for file, key in zip(files, self._identities, strict=True)
+            ]
+        # Up to the end of the files: a tick finds nothing there, and a replay is about to ask for it.
+        wanted = ALL_TIME if self._small else Window(window.start, ALL_TIME.end)
+        for gap in self.missing(wanted):
+            self._scan(self.logs, gap)
+
+    @property
+    def _small(self) -> bool:
+        return sum(log.size for log in self.logs) <= feed.SMALL_BYTES
+
+    def coverage(self, window: Window) -> Coverage:
+        spans = [(span, log) for log in self.logs for span in log.spans()]
+        blocks = [(log, block) for log in self.logs for block in log.blocks_in(window)]
+        if not spans:
+            return Coverage(blocks)
+        last, current = max(spans, key=lambda pair: pair[0].last)
+        tail = [block for block in current.tail() if block.trailing and last.last < window.end]
+        counted = {id(block) for _, block in blocks}
+        return Coverage(
+            blocks=blocks + [(current, block) for block in tail if id(block) not in counted],
+            trailing=sum(block.trailing for block in tail),
+            oldest=min(span.first for span, _ in spans),
+            newest=max((span.last for span, _ in spans if span.last < window.start), default=None),
+        )
+
+    def save_index(self) -> None:
+        if self._index and self.logs:
+            entries = {key: log.entry() for key, log in zip(self._identities, self.logs, strict=True)}
+            kept = {key: entry for key, entry in entries.items() if entry and not self._small}
+            save_index(self._index, self._settings, kept)

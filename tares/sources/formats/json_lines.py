@@ -1,0 +1,70 @@
+"""One JSON object a line, from any logger."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tares.sources.formats.layout import Fields, Head
+from tares.sources.formats.usual import by_usual_names
+from tares.sources.sql import NO_TEXT, Query, first_of, literals
+
+_DEEPEST = 6
+# Most logs have no status at all, so a line is searched for one only when it holds one of these.
+_HINTS = {"status": ("tatus", "response_code"), "outcome": ("conclusion", "outcome", 'status"')}
+_ALWAYS_SEARCHED = ("time", "message", "level")
+
+
+def objects(lines: Sequence[str]) -> Iterator[dict[str, Any]]:
+    for line in lines:
+        try:
+            value = json.loads(line)
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(value, dict):
+            yield value
+
+
+def _leaves(value: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, inner in value.items():
+        if isinstance(inner, dict) and prefix.count(".") < _DEEPEST:
+            yield from _leaves(inner, f"{prefix}{key}.")
+        else:
+            yield prefix + key
+
+
+def _pointers(name: str) -> list[str]:
+    """A dot may part two levels or belong to a key, as in kubernetes.labels."app.kubernetes.io/name"."""
+    parts = name.replace("~", "~0").replace("/", "~1").split(".")
+    return ["/" + "/".join([*parts[:depth], ".".join(parts[depth:])]) for depth in range(len(parts))]
+
+
+class JsonObject:
+    """Fields of the JSON in a column, all taken out in one parse."""
+
+    def __init__(self, query: Query, text: str) -> None:
+        self._text = text
+        self._wanted: list[str] = []
+        self._values = query.let(lambda: self._extract(self._wanted or ["/"]))
+
+    def _extract(self, pointers: Sequence[str]) -> str:
+        # TRY redoes a batch row by row when one fails, so lines that plainly are not JSON stay out of it.
+        whole = f"suffix({self._text}, '}}') OR suffix(rtrim({self._text}, ' ' || chr(9) || chr(10)), '}}')"
+        return f"CASE WHEN {whole} THEN TRY(json_extract_string({self._text}, [{literals(pointers)}])) END"
+
+    def get(self, name: str) -> str:
+        self._wanted += [pointer for pointer in _pointers(name) if pointer not in self._wanted]
+        return first_of(*(f"{self._values}[{self._wanted.index(pointer) + 1}]" for pointer in _pointers(name)))
+
+    def search(self, role: str, names: Sequence[str]) -> str:
+        found = self._extract([pointer for name in names for pointer in _pointers(name)])
+        found = f"list_filter({found}, lambda value: value <> '' AND NOT prefix(value, '{{'))[1]"
+        if role in _HINTS:
+            hinted = " OR ".join(f"contains({self._text}, '{hint}')" for hint in _HINTS[role])
+            return f"CASE WHEN {hinted} THEN {found} END"
+        return found if role in _ALWAYS_SEARCHED else NO_TEXT
+
+
+def parse(query: Query, line: str, head: Head) -> Fields:
+    record = JsonObject(query, line)
+    seen = dict.fromkeys(name for value in objects(head.lines) for name in _leaves(value))
+    return by_usual_names(query, line, head, record.get, seen, record.search)

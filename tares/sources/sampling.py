@@ -1,0 +1,91 @@
+"""Single events out of a selection."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from tares.catalog.model import PATTERN
+from tares.core.records import Line
+from tares.sources.columns import column
+from tares.sources.seam import Pick, Sample
+from tares.sources.selection import EXAMPLE, Selection, with_patterns
+from tares.sources.shown import MASKED_LENGTH, Shown
+
+_ORDER = "time, part, block, position"
+_NEWEST_FIRST = "time DESC, part DESC, block DESC, position DESC"
+_MERGE_SLACK = 200
+"""Patterns fetched beyond the limit, since some become one when they are masked."""
+
+
+class Sampler:
+    def __init__(
+        self, source: str, selection: Selection, shown: Shown, labels: Sequence[str], measures: Sequence[str]
+    ) -> None:
+        self._source = source
+        self._selection = selection
+        self._shown = shown
+        self._labels = labels
+        self._measures = measures
+        self._extra = [*(column("label", name) for name in labels), *(column("measure", name) for name in measures)]
+        example = EXAMPLE.replace("message", f"left(message, {MASKED_LENGTH})")
+        self._columns = ", ".join([example, "time", "error", *self._extra])
+
+    def sample(self, limit: int, pick: Pick) -> Sample:
+        db = self._selection.db
+        if pick == "representative":
+            return self._representative(limit)
+        rows = self._selection.rows(*self._extra)
+        picked = f"FROM ({rows}) ORDER BY {_ORDER if pick == 'oldest' else _NEWEST_FIRST} LIMIT {limit}"
+        found = db.execute(f"SELECT {self._columns} FROM ({with_patterns(picked)}) ORDER BY {_ORDER}").fetchall()
+        matched = len(found) if len(found) < limit else db.execute(f"SELECT count(*) FROM ({rows})").fetchall()[0][0]
+        patterns = self._shown.patterns([row[:4] for row in found])
+        return Sample(tuple(self._line(row, patterns[row[0]]) for row in found), matched)
+
+    def _representative(self, limit: int) -> Sample:
+        kept = ", ".join(["message", "dialect", "status", "time", "part", "block", "position", *self._extra])
+        first = "(epoch_us(time)::HUGEINT * 65536 + part) * 4503599627370496 + block::BIGINT * 33554432 + position"
+        found = self._selection.db.execute(
+            f"""SELECT {self._columns}, repeats, sum(repeats) OVER () FROM (
+                    SELECT pattern, error, unnest(arg_min(struct_pack({kept}), {first})), count(*) AS repeats
+                    FROM ({self._selection.rows(PATTERN, *self._extra)}) GROUP BY pattern, error
+                ) ORDER BY error DESC, repeats, {_ORDER} LIMIT {limit + _MERGE_SLACK}"""
+        ).fetchall()
+        patterns = self._shown.patterns([row[:4] for row in found])
+        alike: dict[tuple[str, bool], list[Any]] = {}
+        for row in found:
+            alike.setdefault((patterns[row[0]], row[5]), []).append(row)
+        folded = [(min(rows, key=lambda row: row[4]), sum(row[-2] for row in rows)) for rows in alike.values()]
+        folded.sort(key=lambda pair: (not pair[0][5], pair[1]))
+        lines = [self._line(row, patterns[row[0]], count) for row, count in folded[:limit]]
+        return Sample(tuple(sorted(lines, key=lambda line: line.time)), found[0][-1] if found else 0)
+
+    def everything(self) -> Iterator[Line]:
+        result = self._selection.db.execute(
+            f"SELECT {self._columns} FROM ({self._selection.rows(PATTERN, *self._extra)}) ORDER BY {_ORDER}"
+        )
+        while rows := result.fetchmany(10_000):
+            patterns = self._shown.patterns([row[:4] for row in rows])
+            yield from (self._line(row, patterns[row[0]]) for row in rows)
+
+    def _line(self, row: Sequence[Any], pattern: str, count: int = 1) -> Line:
+        _, message, dialect, _, time, error, *values = row
+        labels = {
+            name: self._shown.label(name, value) for name, value in zip(self._labels, values, strict=False) if value
+        }
+        numbers = zip(self._measures, values[len(self._labels) :], strict=False)
+        measures = {name: value for name, value in numbers if value is not None}
+        message = self._shown.message(message, dialect)
+        content = msgspec.json.encode([self._source, time, message, labels, measures], order="sorted")
+        return Line(
+            id="e" + hashlib.sha256(content).hexdigest()[:7],
+            time=time,
+            source=self._source,
+            message=message,
+            error=error,
+            labels=labels,
+            measures=measures,
+            pattern=pattern,
+            count=count,
+        )

@@ -1,0 +1,96 @@
+"""The SQL for the events of a window that pass some filters."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+import pyarrow
+from msgspec.structs import replace
+
+from tares.catalog.model import PATTERN, Filter
+from tares.core.masking import has_mask
+from tares.core.time import Window
+from tares.sources.columns import BUILT_IN, canonical_level, column
+from tares.sources.engine import cursor
+from tares.sources.feed import Feed
+from tares.sources.patterns import pattern_sql
+from tares.sources.shown import Shown
+from tares.sources.sql import NO_TEXT, during, holds, spelled
+
+EXAMPLE = "pattern, message, dialect, status"
+_NO_EVENTS = f"""SELECT 0 AS part, 0 AS block, 0 AS position, NULL::TIMESTAMPTZ AS time, false AS error,
+    {", ".join(f"{NO_TEXT} AS {name}" for name in ("level", "status", "dialect", "message", "pattern"))}"""
+
+
+class Selection:
+    """`rows(...)` is a query on `db`, a connection that is this selection's own."""
+
+    def __init__(self, feed: Feed, shown: Shown, window: Window, filters: Sequence[Filter]) -> None:
+        self.db = cursor()
+        self._shown = shown
+        self._parts = [(part, cut) for part in feed.parts if (cut := part.window.overlap(window))]
+        self._columns = {name for part in feed.parts for name in part.plan.columns}
+        self._conditions = ["true"]
+        self._filtered: list[str] = []
+        # Patterns last: they are worked out only for the events that the other filters leave.
+        for condition in sorted(filters, key=lambda each: each.field == PATTERN):
+            name = self.column(condition.field, ("label", "measure", "field"))
+            self._filtered.append(name)
+            self._conditions.append(self._test(condition, name))
+
+    def column(self, name: str, kinds: Iterable[str] = ("label",)) -> str:
+        known = (column(kind, name) for kind in kinds if column(kind, name) in self._columns)
+        return next(known, name if name in BUILT_IN else column("label", name))
+
+    def rows(self, *columns: str) -> str:
+        """The built-in columns and the given ones. `pattern` is complete only when it is asked for."""
+        extra = sorted({*columns, *self._filtered} - {*BUILT_IN})
+        selects = [
+            f"""SELECT {number} AS part, block, position, time, error, level, status, dialect, message, pattern
+                {"".join(f", {name if name in part.plan.columns else _absent(name)} AS {name}" for name in extra)}
+                FROM {part.table} WHERE {during(cut)} AND NOT excluded"""
+            for number, (part, cut) in enumerate(self._parts)
+        ] or [f"{_NO_EVENTS} {''.join(f', {_absent(name)} AS {name}' for name in extra)} WHERE false"]
+        early = [test for test in self._conditions if not test.startswith(PATTERN)]
+        late = [test for test in self._conditions if test.startswith(PATTERN)]
+        rows = f"SELECT * FROM ({' UNION ALL '.join(selects)}) WHERE {' AND '.join(early)}"
+        if late or PATTERN in columns:
+            rows = with_patterns(rows)
+        return f"SELECT * FROM ({rows}) WHERE {' AND '.join(late)}" if late else rows
+
+    def _test(self, condition: Filter, name: str) -> str:
+        values = spelled(condition.value)
+        if name in ("level", "error"):
+            condition = replace(condition, value=tuple(_level_or_flag(name, value, condition.op) for value in values))
+        if name == PATTERN:
+            examples = self.db.execute(
+                f"SELECT pattern, min(message), min(dialect), min(status) FROM ({self.rows(PATTERN)}) GROUP BY pattern"
+            ).fetchall()
+            patterns = self._shown.patterns(examples)
+            pairs = {example[0]: patterns[example[0]] for example in examples}
+        elif any(has_mask(value) or "…" in value for value in values) and not name.startswith("measure"):
+            show = self._shown.message if name == "message" else partial(self._shown.label, condition.field)
+            found = self.db.execute(f"SELECT DISTINCT {name}::VARCHAR FROM ({self.rows()}) WHERE {name} NOTNULL")
+            pairs = {value: show(value) for (value,) in found.fetchall()}
+        else:
+            return holds(condition, name, numeric=name.startswith("measure"))
+        # The filter speaks of values as they were shown, so it is tried on those.
+        table = f"shown_{len(self._conditions)}"
+        schema = pyarrow.schema({"stored": "string", "shown": "string"})
+        self.db.register(table, pyarrow.table([list(pairs), list(pairs.values())], schema=schema))
+        absent = f" OR {name} IS NULL" if condition.op == "neq" and name != PATTERN else ""
+        test = f"{name} IN (SELECT stored FROM {table} WHERE {holds(condition, 'shown')})"
+        return f"({test}{absent})" if name != PATTERN else test
+
+
+def with_patterns(rows: str) -> str:
+    return (
+        f"SELECT * REPLACE (coalesce(pattern, {pattern_sql('message', 'dialect', 'status')}) AS pattern) FROM ({rows})"
+    )
+
+
+def _absent(name: str) -> str:
+    return "NULL::DOUBLE" if name.startswith("measure") else NO_TEXT
+
+
+def _level_or_flag(name: str, value: str, op: str) -> str:
+    return value if op == "regex" else canonical_level(value) if name == "level" else value.lower()

@@ -1,0 +1,106 @@
+"""Pieces of SQL. Everything a user or a log supplied enters a query through `literal`."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+
+from tares.catalog.model import Filter, Scalar
+from tares.core.time import Window
+
+NO_TEXT = "NULL::VARCHAR"
+NO_TIME = "NULL::TIMESTAMPTZ"
+_STEP = re.compile(r"\bv[0-9]+\b")
+_COMPARISONS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
+
+
+def literal(text: str) -> str:
+    quoted = "'" + text.encode(errors="replace").decode().replace("'", "''") + "'"
+    return "(" + quoted.replace("\0", "' || chr(0) || '") + ")" if "\0" in text else quoted
+
+
+def literals(texts: Iterable[str]) -> str:
+    return ", ".join(map(literal, texts))
+
+
+def instant(moment: datetime) -> str:
+    return f"TIMESTAMPTZ '{moment.isoformat()}'"
+
+
+def during(window: Window) -> str:
+    return f"time >= {instant(window.start)} AND time < {instant(window.end)}"
+
+
+def first_of(*options: str) -> str:
+    """The first that is not NULL. Later options are computed only for the rows that need them."""
+    known = [option for option in dict.fromkeys(options) if option != NO_TEXT] or [NO_TEXT]
+    return known[0] if len(known) == 1 else f"coalesce({', '.join(known)})"
+
+
+def captured(text: str, regex: str, group: int = 1) -> str:
+    return NO_TEXT if text == NO_TEXT else f"nullif(regexp_extract({text}, {literal(regex)}, {group}), '')"
+
+
+def matches(text: str, regex: str) -> str:
+    return f"regexp_matches({text}, {literal(regex)})"
+
+
+def replaced(text: str, regex: str, replacement: str) -> str:
+    return f"regexp_replace({text}, {literal(regex)}, {literal(replacement)}, 'g')"
+
+
+def spelled(value: Scalar | tuple[Scalar, ...]) -> list[str]:
+    """A filter's values as a log would write them."""
+    values = value if isinstance(value, tuple) else (value,)
+    return [str(each).lower() if isinstance(each, bool) else str(each) for each in values]
+
+
+def holds(condition: Filter, column: str, *, numeric: bool = False) -> str:
+    """True or false, never NULL. `numeric` says that the column holds numbers, so that 5 equals 5.0."""
+    values = spelled(condition.value)
+    if not values:
+        return "false"
+    text, number = f"CAST({column} AS VARCHAR)", f"TRY_CAST({column} AS DOUBLE)"
+    numbers = ", ".join(f"TRY_CAST({literal(value)} AS DOUBLE)" for value in values)
+    if condition.op in _COMPARISONS:
+        test = f"{number} {_COMPARISONS[condition.op]} least({numbers})"
+    elif condition.op == "contains":
+        test = " OR ".join(f"contains(lower({text}), {literal(value.lower())})" for value in values)
+    elif condition.op == "regex":
+        test = " OR ".join(matches(text, value) for value in values)
+    elif numeric or isinstance(condition.value, float):
+        test = f"{number} IN ({numbers})"
+    else:
+        test = f"{text} IN ({literals(values)})"
+    return f"{'NOT ' * (condition.op == 'neq')}coalesce({test}, false)"
+
+
+class Query:
+    """A chain of projections, so that a costly expression is computed once however often it is used."""
+
+    def __init__(self, rows: str) -> None:
+        self._rows = rows
+        self._steps: dict[str | Callable[[], str], str] = {}
+
+    def let(self, expression: str | Callable[[], str]) -> str:
+        """A column that holds the expression. A function is asked for it last, when all its uses are known."""
+        if isinstance(expression, str) and (expression.isidentifier() or expression == NO_TEXT):
+            return expression
+        return self._steps.setdefault(expression, f"v{len(self._steps)}")
+
+    def select(self, columns: Mapping[str, str]) -> str:
+        """The whole query. Steps that nothing uses are left out."""
+        selected = ", ".join(f"{expression} AS {name}" for name, expression in columns.items())
+        needed = set(_STEP.findall(selected))
+        layers: list[dict[str, str]] = []
+        for step, name in reversed(self._steps.items()):
+            expression = step if isinstance(step, str) else step()
+            expands = expression.startswith("unnest(")
+            if name in needed or expands:
+                if not layers or expands or any(name in _STEP.findall(user) for user in layers[-1].values()):
+                    layers.append({})
+                layers[-1][name] = expression
+                needed.update(_STEP.findall(expression))
+        rows = self._rows
+        for layer in reversed(layers):
+            rows = f"SELECT *, {', '.join(f'{sql} AS {name}' for name, sql in layer.items())} FROM ({rows})"
+        return f"SELECT {selected} FROM ({rows})"

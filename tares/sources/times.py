@@ -1,0 +1,110 @@
+"""SQL that reads the many spellings of a time. Times without a zone are in the connection's TimeZone."""
+
+from datetime import datetime
+
+from tares.core.time import DAY
+from tares.sources.sql import NO_TEXT, NO_TIME, Query, literal, literals, replaced
+
+GUESSED_YEAR = "/* guessed year */"
+"""Marks SQL whose result depends on the day it runs."""
+
+# As PostgreSQL prints them. The time zone library lacks most, and takes BST for Bangladesh.
+_OFFSETS = {
+    "+00": "UTC GMT WET",
+    "+01": "CET BST WEST WAT MET",
+    "+02": "CEST EET SAST CAT MEST",
+    "+03": "EEST MSK EAT IDT",
+    "+05": "PKT",
+    "+05:30": "IST",
+    "+07": "WIB",
+    "+08": "HKT SGT AWST WITA",
+    "+09": "JST KST WIT",
+    "+09:30": "ACST",
+    "+10": "AEST",
+    "+10:30": "ACDT",
+    "+11": "AEDT",
+    "+12": "NZST",
+    "+13": "NZDT",
+    "-02:30": "NDT",
+    "-03": "ADT BRT",
+    "-03:30": "NST",
+    "-04": "EDT AST",
+    "-05": "EST CDT",
+    "-06": "CST MDT",
+    "-07": "MST PDT",
+    "-08": "PST AKDT",
+    "-09": "AKST",
+    "-10": "HST",
+}
+_ZONES = {name: offset for offset, names in _OFFSETS.items() for name in names.split()}
+# These mean different things on different continents, so a source's own `timezone` decides.
+_AMBIGUOUS = ("CST", "CDT", "IST", "PST", "AST", "BST")
+
+_NAMED_MONTHS = [
+    f"{day}{fraction}{zone}"
+    for day in ("%d/%b/%Y:%H:%M:%S", "%d-%b-%Y %H:%M:%S", "%d %b %Y %H:%M:%S", "%d/%b/%Y %H:%M:%S")
+    for fraction in ("", ".%f")
+    for zone in (" %z", "")
+] + [
+    "%a %b %d %H:%M:%S.%f %Y",
+    "%a %b %d %H:%M:%S %Y",
+    "%a, %d %b %Y %H:%M:%S %z",
+    "%a, %d %b %Y %H:%M:%S GMT",
+    "%b %d, %Y %I:%M:%S %p",
+    "%b %d %Y %H:%M:%S",
+    "%d.%m.%Y %H:%M:%S.%f",
+    "%d.%m.%Y %H:%M:%S",
+]
+
+
+def formatted(text: str, *formats: str) -> str:
+    """By strptime formats. One at a time, as a list with any %z in it would take every time for UTC."""
+    groups = [[each for each in formats if ("%z" in each.lower()) == zoned] for zoned in (True, False)]
+    tries = [f"TRY(CAST(try_strptime({text}, [{literals(group)}]) AS TIMESTAMPTZ))" for group in groups if group]
+    return f"coalesce({', '.join(tries)})"
+
+
+def iso(text: str, timezone: str) -> str:
+    """Year first, with a zone as an offset, an abbreviation or not at all."""
+    zones = _ZONES | (dict.fromkeys(_AMBIGUOUS, "") if timezone != "UTC" else {})
+    name = f"regexp_extract({text}, '[A-Z]+$')"
+    offset = f"[{literals(zones.values())}][list_position([{literals(zones)}], {name})]"
+    # Go writes the offset and then the abbreviation.
+    bare = replaced(text, r" ?([+-][0-9:]+)(?: [A-Z]+)?(?: m=.*)?$| [A-Z]+$|\[.*\]$", r"\1")
+    unusual = f"CASE WHEN regexp_matches({text}, '[0-9]:[0-9.,]+ [A-Z]+$') THEN {bare} || {offset} ELSE {bare} END"
+    return f"""coalesce(
+        CASE WHEN suffix({text}, 'Z') OR suffix({text}, ' UTC') OR {text}[-1] <= '9'
+             THEN TRY_CAST(replace({text}, ',', '.') AS TIMESTAMPTZ) END,
+        TRY_CAST(replace(upper({unusual}), ',', '.') AS TIMESTAMPTZ))"""
+
+
+def epoch(text: str) -> str:
+    """Seconds to nanoseconds, told apart by size. Whole numbers stay out of floats, which would round them."""
+    number = f"TRY_CAST({text} AS DOUBLE)"
+    return f"""TRY(make_timestamptz(CASE
+        WHEN {number} < 1e8 THEN NULL
+        WHEN {number} < 1e11 THEN CAST({number} * 1e6 AS BIGINT)
+        WHEN {number} < 1e14 THEN CAST({number} * 1e3 AS BIGINT)
+        WHEN {number} < 1e17 THEN TRY_CAST({text} AS BIGINT)
+        ELSE TRY_CAST({text} AS BIGINT) // 1000 END))"""
+
+
+def yearless(text: str, now: datetime, *formats: str) -> str:
+    """In the latest year that does not put it past tomorrow."""
+    limit = literal(str((now + 2 * DAY).date()))
+    this_year, year_before = (
+        formatted(f"'{year} ' || {text}", *(f"%Y {each}" for each in formats))
+        for year in ((now + DAY).year, (now + DAY).year - 1)
+    )
+    return f"{GUESSED_YEAR} CASE WHEN {this_year} < {limit} THEN {this_year} ELSE {year_before} END"
+
+
+def any_time(query: Query, text: str, timezone: str) -> str:
+    """Any spelling that has a year and cannot be misread."""
+    if text == NO_TEXT:
+        return NO_TIME
+    text = query.let(text)
+    return f"""coalesce(
+        CASE WHEN {text} LIKE '____-__-__T%Z' THEN TRY_CAST({text} AS TIMESTAMPTZ) END,
+        CASE WHEN {text} LIKE '____-%' OR {text} LIKE '____/%' THEN {iso(text, timezone)} ELSE {epoch(text)} END,
+        {formatted(f"trim({text})", *_NAMED_MONTHS)})"""
