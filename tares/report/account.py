@@ -1,0 +1,77 @@
+"""What a tick prints: what it read, what it found, and whether the watch is sound."""
+
+from collections.abc import Iterator
+
+from tares.core.records import Finding, Run, SourceStatus, TickReport
+from tares.core.text import one_line, plural
+from tares.core.time import rfc3339
+from tares.report.spend import total_spend
+from tares.report.status import status_of
+from tares.report.words import cost_of, engine, listed
+from tares.state.ledger import Ledger
+
+_WIDEST = 400
+
+
+def account(report: TickReport, ledger: Ledger) -> str:
+    """Plain text, one line per thing that happened."""
+    rows = list(_rows(report, ledger)) or [("", "Nothing was due.")]
+    status = status_of(ledger)
+    for_the_reader = [f"  {concern.reason} {concern.fix}" for concern in status.concerns]
+    return "\n".join([f"Tick at {rfc3339(report.now)}", *_aligned(rows), status.title, *for_the_reader])
+
+
+def findings_account(ledger: Ledger) -> str:
+    """The incidents of a whole replay, oldest first."""
+    rows = []
+    for incident in ledger.incidents.values():
+        if incident.findings:
+            rows.append((f"{incident.onset:%b %d %H:%M}", f"{incident.entity}: {incident.headline}"))
+            rows += [("", f"Next: {incident.next_step}")] if incident.next_step else []
+    return "\n".join(_aligned(rows)) or "No incidents."
+
+
+def last_words(report: TickReport) -> list[Finding]:
+    """The tick's last finding about each entity: the root cause, where one followed triage."""
+    return list({(each.project, each.label, each.entity): each for each in report.findings}.values())
+
+
+def reading(source: SourceStatus) -> str:
+    if source.error:
+        return f"FAILED: {source.error}"
+    unreadable = f", {plural(source.unparsed, 'unreadable line')}" if source.unparsed else ""
+    return plural(source.events, "event") + unreadable
+
+
+def _aligned(rows: list[tuple[str, str]]) -> list[str]:
+    width = max((len(word) for word, _ in rows), default=0)
+    return [f"  {word:<{width}}  {one_line(text, _WIDEST)}" for word, text in rows]
+
+
+def _rows(report: TickReport, ledger: Ledger) -> Iterator[tuple[str, str]]:
+    for source in report.sources:
+        yield "read", f"{source.name}: {reading(source)}"
+    for gap in report.gaps:
+        yield "gap", f"{gap.source} was not watched from {gap.window}: {gap.reason}"
+    if report.skipped_quiet:
+        yield "quiet", f"{listed(report.skipped_quiet)}: no signal, so no agent was woken"
+    for run in report.runs:
+        yield "ran", _ending(run, [finding for finding in report.findings if finding.run == run.id])
+        yield from (("", result) for result in run.results)
+    for finding in last_words(report):
+        yield "found", f"{finding.entity}{f' [{finding.verdict}]' if finding.verdict else ''}: {finding.headline}"
+        if finding.next_step:
+            yield "", f"Next: {finding.next_step}"
+    for signal in report.unreviewed:
+        yield "unreviewed", f"{signal.entity}: {signal.text}"
+    for incident in filter(None, map(ledger.incidents.get, report.closed)):
+        yield "closed", f"{incident.entity}: {incident.closed_because}"
+    if any(run.calls for run in report.runs):
+        yield "spent", f"{cost_of(list(report.runs))} in this tick, {total_spend(ledger).month.cost} this month"
+
+
+def _ending(run: Run, findings: list[Finding]) -> str:
+    who = f"{run.agent}{f' on {run.entity}' if run.entity else ''} ({engine(run.provider, run.model)})"
+    if run.status != "ok":
+        return f"{who}: {run.status.upper()}: {run.error}"
+    return f"{who}: {plural(len(findings), 'finding') if findings else 'nothing to report'}"

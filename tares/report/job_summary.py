@@ -1,0 +1,89 @@
+"""A tick as Markdown for the page of its GitHub Actions run."""
+
+from collections.abc import Iterator
+
+from tares.core.records import TickReport
+from tares.core.text import one_line, plural
+from tares.report.account import last_words, reading
+from tares.report.markdown import escape, fenced, table
+from tares.report.spend import spend_by_agent, total_spend
+from tares.report.status import status_of
+from tares.report.words import cost_of, dollars, engine, utc
+from tares.state.ledger import Ledger
+
+_MARKS = {"blind": "🔴", "idle": "⏸️", "unreviewed": "🟠", "incidents": "🔴", "silent": "🟠", "watching": "🟢"}
+# GitHub drops a summary of more than 1 MiB whole.
+_MOST = 40
+_WIDEST = 400
+
+
+def job_summary(report: TickReport, ledger: Ledger) -> str:
+    status = status_of(ledger)
+    unreviewed = [(signal.entity, signal.source, signal.text) for signal in report.unreviewed]
+    gaps = [(gap.source, utc(gap.window.start), utc(gap.window.end), gap.reason) for gap in report.gaps]
+    blocks = [
+        f"## {_MARKS[status.state]} {status.title}",
+        f"Tick of {utc(report.now)}." + ("" if report.sources or report.runs else " Nothing was due."),
+        "\n".join(f"- {escape(concern.reason)} {concern.fix}" for concern in status.concerns[:_MOST]),
+        *_findings(report, ledger),
+        _section("Unreviewed signals", ("Entity", "Source", "Measured"), unreviewed),
+        _section("Other incidents", ("Entity", "State", "Headline"), _other_incidents(report, ledger)),
+        _section("Gaps", ("Source", "From", "To", "Why"), gaps),
+        _section("Sources", ("Source", "Read"), [(source.name, reading(source)) for source in report.sources]),
+        _section("Spend", ("Agent", "This tick", "Today", "This month", "Budget"), _spend(report, ledger)),
+    ]
+    if unpriced := total_spend(ledger).month.unpriced_calls:
+        blocks.append(f"{plural(unpriced, 'unpriced call')} this month: add `prices` to the provider.")
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _section(title: str, header: tuple[str, ...], rows: list[tuple[str, ...]] | list[tuple[str, str]]) -> str:
+    if not rows:
+        return ""
+    shown = [[one_line(cell, _WIDEST) for cell in row] for row in rows[:_MOST]]
+    return f"### {title}\n\n{table(header, shown)}{_left_out(len(rows))}"
+
+
+def _left_out(count: int) -> str:
+    return f"\n\n…and {count - _MOST:,} more, in the site." if count > _MOST else ""
+
+
+def _findings(report: TickReport, ledger: Ledger) -> Iterator[str]:
+    findings = last_words(report)
+    runs = {run.id: run for run in report.runs}
+    if findings:
+        yield "### Findings"
+    for finding in findings[:_MOST]:
+        run = runs[finding.run]
+        by = f"{finding.verdict or 'found'} by {finding.agent} ({engine(run.provider, run.model)})"
+        yield f"#### {escape(one_line(finding.entity, _WIDEST))}: {escape(finding.headline)}"
+        yield escape(by)
+        yield "\n".join(f"- {escape(one_line(signal.text, _WIDEST))}" for signal in finding.signals[:3])
+        if finding.evidence:
+            yield fenced(one_line(finding.evidence[0].message, _WIDEST))
+        if finding.next_step:
+            yield f"**Next step:** {escape(finding.next_step)}"
+    yield _left_out(len(findings)).strip()
+
+
+def _other_incidents(report: TickReport, ledger: Ledger) -> list[tuple[str, ...]]:
+    told = {finding.incident for finding in report.findings}
+    return [
+        (
+            each.entity,
+            f"closed: {each.closed_because}" if each.closed else f"open since {utc(each.onset)}",
+            each.headline,
+        )
+        for each in ledger.incidents.values()
+        if each.id in report.closed or (not each.closed and each.findings and each.id not in told)
+    ]
+
+
+def _spend(report: TickReport, ledger: Ledger) -> list[tuple[str, ...]]:
+    rows: list[tuple[str, ...]] = []
+    for spend in spend_by_agent(ledger):
+        budget = spend.agent.budget_usd if spend.agent else None
+        left = "none" if budget is None else f"{dollars(spend.month.charged_usd)} of {dollars(budget)}"
+        in_tick = cost_of([run for run in report.runs if run.agent == spend.name])
+        rows.append((spend.name, in_tick, spend.today.cost, spend.month.cost, left))
+    return rows

@@ -1,0 +1,98 @@
+"""The geometry of a chart. Positions are percentages, so that it fits any width."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import groupby
+
+from msgspec import Struct
+
+from tares.core.records import Evidence, Line, Point, Series, Signal
+from tares.core.time import Window
+from tares.report.words import per
+
+_MOST_COLUMNS = 120
+_MOST_CHANGES = 3
+_HEADROOM = 0.86
+
+
+class Change(Struct, frozen=True):
+    x: float
+    line: Line
+    word: str
+
+
+class Chart(Struct, frozen=True):
+    title: str
+    window: Window
+    peak: str
+    area: str
+    """An SVG path in a box of 100 by 100."""
+    onset: datetime | None = None
+    onset_x: float = 0
+    changes: tuple[Change, ...] = ()
+
+
+def incident_chart(evidence: Evidence, signals: Sequence[Signal], onset: datetime) -> Chart | None:
+    """What the most serious signal measured."""
+    series = evidence.series
+    if series is None or not series.points:
+        return None
+    step, window = timedelta(seconds=series.step_seconds), series.window
+    title, values = _plotted(series, step, next((each.kind for each in signals if each.source == series.source), None))
+    nearest = sorted(
+        (line for line in evidence.changes if line.time in window), key=lambda line: abs(line.time - onset)
+    )
+    changes = sorted(nearest[:_MOST_CHANGES], key=lambda line: line.time)
+    return Chart(
+        title,
+        window,
+        *_outline([(point.time, value) for point, value in zip(series.points, values, strict=True)], window, step),
+        onset=onset if window.start <= onset <= window.end else None,
+        onset_x=_x(onset, window),
+        changes=tuple(Change(_x(line.time, window), line, _word_for(line)) for line in changes),
+    )
+
+
+def volume_chart(volumes: Sequence[tuple[datetime, int]]) -> Chart | None:
+    """One column for each tick, however evenly they came."""
+    if len(volumes) < 2 or volumes[0][0] >= volumes[-1][0]:
+        return None
+    window = Window(volumes[0][0], volumes[-1][0])
+    step = window.length / len(volumes)
+    columns = [(window.start + step * n, events) for n, (_, events) in enumerate(volumes)]
+    return Chart("Events per tick", window, *_outline(columns, window, step))
+
+
+def _plotted(series: Series, step: timedelta, kind: str | None) -> tuple[str, list[float]]:
+    points: Sequence[Point] = series.points
+    if series.measure:
+        title = f"{series.measure}, p95" if series.statistic == "p95" else f"{series.measure}, total {per(step)}"
+        return title, [point.value or 0 for point in points]
+    if kind in ("silent", "volume") or not any(point.errors for point in points):
+        return f"Events {per(step)}", [point.events for point in points]
+    return f"{'Failures' if kind == 'failed_change' else 'Errors'} {per(step)}", [point.errors for point in points]
+
+
+def _outline(values: Sequence[tuple[datetime, float]], window: Window, step: timedelta) -> tuple[str, str]:
+    """The peak and the path. Steps too many to draw share a column, which shows the highest of them."""
+    steps = max(-(-window.length // step), 1)
+    shared = -(-steps // _MOST_COLUMNS)
+    columns = [0.0] * -(-steps // shared)
+    for time, value in values:
+        column = min(max(round((time - window.start) / step) // shared, 0), len(columns) - 1)
+        columns[column] = max(columns[column], value)
+    peak, drawn, path = max(columns), 0, "M0 100"
+    for value, same in groupby(columns):
+        drawn += len(list(same))
+        right = min(100 * drawn * shared * (step / max(window.length, step)), 100)
+        path += f"V{100 - 100 * _HEADROOM * value / (peak or 1):.0f}H{right:.1f}"
+    return f"{peak:,.0f}" if peak >= 100 else f"{peak:.3g}", path + "V100"
+
+
+def _x(time: datetime, window: Window) -> float:
+    return round(100 * (time - window.start) / window.length, 1) if window.length else 0
+
+
+def _word_for(change: Line) -> str:
+    noun = "deploy" if "deploy" in f"{change.source} {change.message}".lower() else "change"
+    return f"Failed {noun}" if change.error else noun.capitalize()

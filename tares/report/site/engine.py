@@ -1,0 +1,53 @@
+"""Jinja, with the filters that the templates use."""
+
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from tares.core.text import clip, one_line, plural
+from tares.core.time import rfc3339
+from tares.report import addresses, words
+from tares.report.site.coverage import LEGEND
+from tares.report.site.notes import note_html
+
+
+@cache
+def environment() -> Environment:
+    jinja = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        optimized=False,  # Each tick compiles afresh, and folding constants costs more than it saves.
+    )
+    filters = (clip, one_line, plural, rfc3339, note_html, when, with_code, number)
+    filters += (addresses.agent_page, addresses.incident_page, addresses.run_page)
+    filters += (words.cost_of, words.dollars, words.engine, words.listed, words.span, words.wakes)
+    jinja.filters.update({function.__name__: function for function in filters})
+    jinja.globals.update(LEGEND=LEGEND)
+    return jinja
+
+
+def when(moment: datetime, style: str = "minute") -> Markup:
+    """In UTC, until site.js puts it in the reader's zone. The styles are the same there."""
+    text = {"minute": "{0.day} {0:%b %H:%M} UTC", "clock": "{0:%H:%M} UTC", "second": "{0:%H:%M:%S} UTC"}
+    text["year"] = "{0.day} {0:%b %Y %H:%M} UTC"
+    stamp = rfc3339(moment.replace(microsecond=0))
+    return Markup(f'<time datetime="{stamp}" data-style="{style}">{text[style].format(moment)}</time>')
+
+
+def with_code(text: str) -> Markup:
+    """Backticks, the one piece of Markdown that belongs in a line such as a next step."""
+    parts = text.split("`")
+    if len(parts) % 2 == 0:
+        parts = [text]
+    return Markup().join(Markup("<code>{}</code>").format(part) if n % 2 else part for n, part in enumerate(parts))
+
+
+def number(count: float) -> str:
+    return f"{count:,.0f}"

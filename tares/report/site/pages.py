@@ -1,0 +1,108 @@
+"""Every file of the site, and what each template is given."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tares.core.text import inert
+from tares.core.time import DAY
+from tares.report.addresses import agent_page, incident_page, run_page
+from tares.report.site.cards import Card, cards_of, shelf_of
+from tares.report.site.chart import volume_chart
+from tares.report.site.coverage import coverage_of
+from tares.report.site.engine import environment
+from tares.report.site.threads import Row, activity_of, rows_of
+from tares.report.spend import spend_by_agent, spend_by_provider, total_spend, totals_by_model
+from tares.report.status import active, last_tick, overdue_at, status_of
+from tares.report.words import flow
+from tares.state.history import with_evidence
+from tares.state.ledger import RECENT, Ledger
+from tares.state.store import Store
+
+Page = tuple[str, str, dict[str, Any]]
+"""Its address, its template, and the template's variables."""
+
+_COVERAGE_ON_OVERVIEW = 3 * DAY
+_RUNS_PER_AGENT = 100
+
+
+def files(store: Store, ledger: Ledger, now: datetime, *, replayed: bool) -> Iterator[tuple[str, bytes]]:
+    for asset in Path(__file__).with_name("assets").iterdir():
+        yield f"assets/{asset.name}", asset.read_bytes()
+    yield "findings.json", msgspec.json.encode([with_evidence(store, each) for each in ledger.findings.values()])
+    shared = {"ledger": ledger, "now": now, "replayed": replayed, "tick": last_tick(ledger)}
+    shared["overdue"] = None if replayed else overdue_at(ledger)
+    for address, template, variables in _pages(store, ledger):
+        page = environment().get_template(template).render(shared | variables, root="../" * address.count("/"))
+        yield address, inert(page).encode()
+
+
+def _pages(store: Store, ledger: Ledger) -> Iterator[Page]:
+    """The Overview comes last, so that it never links to a page that is yet to be written."""
+    cards, rows = cards_of(store, ledger), rows_of(ledger)
+    shelf = shelf_of(cards)
+    yield from _incidents(ledger, cards)
+    yield from _runs(store, rows)
+    yield from _agents(ledger, rows)
+    yield "archive.html", "archive.html", {"overflow": shelf.overflow}
+    yield _activity(ledger, rows)
+    yield _sources(ledger)
+    overview = {
+        "status": status_of(ledger),
+        "flow": flow(active(ledger.outline), ledger.outline.agents),
+        "shelf": shelf,
+        "coverage": coverage_of(ledger, _COVERAGE_ON_OVERVIEW),
+        "total": total_spend(ledger),
+        "by_agent": spend_by_agent(ledger),
+        "by_provider": spend_by_provider(ledger),
+        "mutes": [m for m in (*ledger.outline.mutes, *ledger.mutes) if m.until is None or m.until > ledger.now],
+    }
+    yield "index.html", "overview.html", overview
+
+
+def _incidents(ledger: Ledger, cards: list[Card]) -> Iterator[Page]:
+    groups: dict[str, list[Card]] = {}
+    for card in cards:
+        groups.setdefault(card.incident.group, []).append(card)
+    for card in cards:
+        peers = [peer for peer in groups[card.incident.group][:20] if peer is not card]
+        yield incident_page(card.incident.id), "incident.html", {"card": card, "peers": peers}
+    # A notification may have linked to any incident, so each address keeps leading somewhere.
+    for past in ledger.past_incidents:
+        yield incident_page(past.id), "moved.html", {"to": f"archive.html#{past.id}", "name": "the archive"}
+    for name in ledger.incidents.keys() - {card.incident.id for card in cards}:
+        yield incident_page(name), "moved.html", {"to": "activity.html", "name": "Activity"}
+
+
+def _runs(store: Store, rows: dict[str, Row]) -> Iterator[Page]:
+    for name, row in rows.items():
+        if row.has_page:
+            parent = rows.get(row.run.parent or "")
+            yield run_page(name), "run.html", {"row": row, "parent": parent, "steps": store.transcript(name)}
+
+
+def _agents(ledger: Ledger, rows: dict[str, Row]) -> Iterator[Page]:
+    spends = [spend for spend in spend_by_agent(ledger) if spend.agent]
+    triggers = {trigger.name: trigger for trigger in ledger.outline.triggers}
+    yield "agents.html", "agents.html", {"spends": spends, "triggers": triggers}
+    for spend in spends:
+        own = [row for row in reversed(rows.values()) if row.run.agent == spend.name]
+        variables = {"spend": spend, "triggers": triggers, "rows": own[:_RUNS_PER_AGENT]}
+        yield agent_page(spend.name), "agent.html", variables | {"models": totals_by_model(ledger, spend.name)}
+
+
+def _activity(ledger: Ledger, rows: dict[str, Row]) -> Page:
+    choices = {
+        "agent": sorted({row.run.agent for row in rows.values()}),
+        "entity": sorted({entity for row in rows.values() for entity in row.entities}),
+        "status": sorted({row.status for row in rows.values()}),
+    }
+    return "activity.html", "activity.html", {"entries": activity_of(ledger, rows), "choices": choices}
+
+
+def _sources(ledger: Ledger) -> Page:
+    charts = {name: volume_chart(health.volumes) for name, health in ledger.sources.items()}
+    return "sources.html", "sources.html", {"charts": charts, "coverage": coverage_of(ledger, RECENT)}

@@ -1,0 +1,170 @@
+"""Whether the watch can be trusted right now and, if not, why and what to do."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import pairwise
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+from tares.catalog.model import Agent, Schedule, Trigger
+from tares.core.text import one_line, plural
+from tares.core.time import HOUR
+from tares.report.words import listed, utc
+from tares.state.facts import Outline, Watched
+from tares.state.ledger import Ledger, Tick
+
+State = Literal["blind", "idle", "unreviewed", "incidents", "silent", "watching"]
+"""Most serious first. `idle`: nothing is being watched. `silent`: a source that should have events has none."""
+
+_REASON_LIMIT = 400
+
+
+class Concern(Struct, frozen=True):
+    state: State
+    key: str
+    """The same for as long as the cause is, however the reason's wording changes."""
+    reason: str
+    """A sentence that may quote strangers' text."""
+    fix: str
+    """Our own words; commands and catalog keys are in backticks."""
+
+
+class Status(Struct, frozen=True):
+    state: State
+    title: str
+    concerns: tuple[Concern, ...]
+    """Most serious first. Open incidents are not among them: they speak for themselves."""
+
+
+def status_of(ledger: Ledger) -> Status:
+    """As of the last tick. Only `overdue_at` knows whether that is still recent."""
+    found = [*_of_schedule(ledger), *_of_sources(ledger), *_of_gaps(ledger), *_of_agents(ledger)]
+    if not found and (tick := last_tick(ledger)):
+        found = [_concern("unreviewed", text, text, "See the tick's log.") for text in tick.problems]
+    concerns = sorted({each.key: each for each in found}.values(), key=lambda each: get_args(State).index(each.state))
+    opened = len(ledger.open_incidents())
+    incidents = f"{plural(opened, 'incident')} open"
+    state = concerns[0].state if concerns else "watching"
+    if opened and state in ("silent", "watching"):
+        return Status("incidents", incidents, tuple(concerns))
+    title = {
+        "blind": "Blind: some logs were not watched",
+        "idle": "Not watching",
+        "unreviewed": "Signals unreviewed",
+        "silent": "Watching, but a source is silent",
+        "watching": "Watching: no incident open",
+    }[state]
+    return Status(state, f"{title} · {incidents}" if opened else title, tuple(concerns))
+
+
+def last_tick(ledger: Ledger) -> Tick | None:
+    """A run started by hand, or a mute, watches nothing."""
+    return next((tick for tick in reversed(ledger.ticks) if tick.command == "tick"), None)
+
+
+def active(outline: Outline) -> list[tuple[Trigger, Agent]]:
+    """Each trigger that is not paused, with each enabled agent that it wakes."""
+    triggers = {trigger.name: trigger for trigger in outline.triggers if not trigger.paused}
+    return [(triggers[agent.trigger], agent) for agent in outline.agents if agent.enabled and agent.trigger in triggers]
+
+
+def overdue_at(ledger: Ledger) -> datetime | None:
+    """When the next tick is long overdue: after two intervals, and no sooner than a CI cron is often late."""
+    times = [tick.now for tick in ledger.ticks if tick.command == "tick"][-20:]
+    if not times:
+        return None
+    conditions = [trigger.condition for trigger, _ in active(ledger.outline)]
+    everies = [condition.every for condition in conditions if isinstance(condition, Schedule)]
+    # Without a schedule trigger, only the ticks themselves say how often the cron runs.
+    pauses = sorted(later - earlier for earlier, later in pairwise(times)) or [timedelta()]
+    interval = min(everies) if everies else pauses[len(pauses) // 2]
+    return times[-1] + max(2 * interval, HOUR)
+
+
+def _concern(state: State, key: str, reason: str, fix: str) -> Concern:
+    return Concern(state, key, one_line(reason, _REASON_LIMIT).rstrip(".") + ".", fix)
+
+
+def _of_schedule(ledger: Ledger) -> Iterator[Concern]:
+    tick = last_tick(ledger)
+    if tick is None:
+        reason = "No tick has run in the last days" if ledger.cursors else "No tick has run yet"
+        yield _concern("idle", "no tick", reason, "Run `tares tick`, or check that its schedule is on.")
+    elif not tick.finished:
+        reason = f"The tick of {utc(tick.now)} was interrupted before it finished"
+        yield _concern("blind", "interrupted", reason, "See why in its log. The next tick takes up its work.")
+    elif not active(ledger.outline):
+        reason = "Every trigger is paused or has no enabled agent"
+        yield _concern("idle", "paused", reason, "Remove `paused: true` or `enabled: false` from the catalog.")
+
+
+def _of_sources(ledger: Ledger) -> Iterator[Concern]:
+    in_use = {name for trigger, _ in active(ledger.outline) for name in trigger.sources}
+    for name, health in ledger.sources.items():
+        if name not in in_use:
+            continue
+        if health.status.error:
+            since = utc(health.failing_since or health.checked)
+            reason = f"{name} could not be read since {since}: {health.status.error}"
+            yield _concern(
+                "blind", f"source {name}", reason, "Try it with `tares doctor`. Ticks catch up once it works."
+            )
+        elif not health.status.events and not health.status.sparse:
+            reason = f"{name} has had no events" + (f" since {utc(health.newest)}" if health.newest else " yet")
+            fix = "Check that logs still arrive, and their `timezone`. If silence is normal, set `sparse: true`."
+            yield _concern("silent", f"source {name}", reason, fix)
+
+
+def _latest_watched(ledger: Ledger) -> Iterator[Watched]:
+    """For each source of each active agent: its last window, and the gaps recorded since the one before."""
+    lanes = {(trigger.name, agent.name, name) for trigger, agent in active(ledger.outline) for name in trigger.sources}
+    seen = set()
+    for entry in reversed(ledger.watched):
+        lane = (entry.trigger, entry.agent, entry.source)
+        if lane in lanes and entry.coverage != "gap":
+            if lane in seen:
+                lanes.remove(lane)
+            seen.add(lane)
+        if lane in lanes:
+            yield entry
+
+
+def _of_gaps(ledger: Ledger) -> Iterator[Concern]:
+    for entry in _latest_watched(ledger):
+        if entry.coverage == "gap":
+            when = f"from {utc(entry.window.start)} to {utc(entry.window.end)}"
+            reason = f"A gap: {entry.source} was not watched {when}: {entry.reason}"
+            fix = "If the logs still exist, `tares replay --from … --to …` looks at that time."
+            yield _concern("blind", f"gap {entry.source}", reason, fix)
+
+
+def _of_agents(ledger: Ledger) -> Iterator[Concern]:
+    for entry in _latest_watched(ledger):
+        if (run := ledger.runs.get(entry.run or "")) and run.status != "ok":
+            why = run.error or run.status
+            yield _unreviewed(f"{run.agent}|{why}", f"{run.agent} did not review its last window", why)
+    waiting: dict[tuple[str, str], list[str]] = {}
+    for wakeup in ledger.owed.values():
+        about = (wakeup.agent, wakeup.entity)
+        tried = next((run for run in reversed(ledger.runs.values()) if (run.agent, run.entity) == about), None)
+        why = wakeup.refused or (tried and tried.error) or "its run is still owed"
+        waiting.setdefault((wakeup.agent, why), []).append(wakeup.entity)
+    for (agent, why), entities in waiting.items():
+        yield _unreviewed(f"owed {agent}|{why}", f"{agent} has yet to look at {listed(entities)}", why)
+    unseen: dict[str, list[str]] = {}
+    for incident in ledger.open_incidents():
+        if incident.unreviewed:
+            unseen.setdefault(incident.unreviewed, []).append(incident.entity)
+    for why, entities in unseen.items():
+        yield _unreviewed(f"signals|{why}", f"No agent has reviewed the signals on {listed(entities)}", why)
+
+
+def _unreviewed(key: str, what: str, why: str) -> Concern:
+    if "budget" in why:
+        fix = "Raise the agent's `budget_usd`, or give it a cheaper model."
+    elif "daily cap" in why:
+        fix = "Raise the agent's `daily_cap`, or set `skip_quiet: true` on its trigger."
+    else:
+        fix = "Check the provider and its key with `tares doctor`. The next tick tries again."
+    return _concern("unreviewed", key, f"{what}: {why}", fix)

@@ -1,0 +1,92 @@
+"""How numbers, times and the catalog are put into words, the same on every page and in the terminal."""
+
+from datetime import datetime, timedelta
+
+from tares.catalog.model import Agent, Schedule, Trigger
+from tares.core.records import Run
+from tares.core.text import plural
+from tares.core.time import DAY, HOUR, MINUTE, SECOND
+
+RULES = "rules"
+_UNITS = (("day", DAY), ("hour", HOUR), ("minute", MINUTE), ("second", SECOND))
+
+
+def utc(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b %H:%M} UTC"
+
+
+def span(length: timedelta) -> str:
+    """The largest unit and the one after it: `1 hour 30 minutes`."""
+    parts = []
+    for unit, size in _UNITS:
+        count, length = divmod(length, size)
+        if count or parts:
+            parts.append(plural(count, unit) if count else "")
+    return " ".join(parts[:2]).strip() or "0 seconds"
+
+
+def per(length: timedelta) -> str:
+    return f"per {_bare(length)}"
+
+
+def dollars(amount: float) -> str:
+    """A cheap run costs a fraction of a cent, which must not read as free."""
+    if 0 < amount < 0.0001:
+        return "<$0.0001"
+    return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+def cost(priced: float, unpriced_calls: int) -> str:
+    if not unpriced_calls:
+        return dollars(priced)
+    return f"{dollars(priced)} + unpriced" if priced else "unpriced"
+
+
+def cost_of(runs: list[Run]) -> str:
+    return cost(sum(run.cost_usd or 0 for run in runs), sum(run.unpriced_calls for run in runs))
+
+
+def engine(provider: str, model: str | None) -> str:
+    """What did the thinking."""
+    return "rules, not a model" if provider == RULES or model is None else f"{model} on {provider}"
+
+
+def listed(names: list[str] | tuple[str, ...], limit: int = 4) -> str:
+    if len(names) > limit:
+        names = [*names[: limit - 1], f"{len(names) - limit + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def wakes(trigger: Trigger, agent: Agent) -> str:
+    """`Every 10 minutes triage looks at web_logs`."""
+    condition, sources = trigger.condition, listed(trigger.sources)
+    if isinstance(condition, Schedule):
+        return f"Every {_bare(condition.every)} {agent.name} looks at {sources}"
+    measured = f"{condition.aggregate} of {condition.field}" if condition.field else condition.aggregate
+    kept = " and ".join(f"{each.field} {each.op} {each.value}" for each in trigger.filters)
+    return (
+        f"When the {measured} in {sources}{f' ({kept})' if kept else ''} is {condition.comparison} "
+        f"{condition.value:,.10g} over {span(condition.window)}, {agent.name} looks into it"
+    )
+
+
+def flow(watching: list[tuple[Trigger, Agent]], agents: tuple[Agent, ...]) -> list[str]:
+    """A sentence for each agent that a trigger wakes, with the handoffs that can follow."""
+    by_name = {agent.name: agent for agent in agents}
+    sentences = []
+    for trigger, first in watching:
+        clauses, chain = [wakes(trigger, first)], [first]
+        for agent in chain:
+            for handoff in agent.handoffs:
+                whose = "" if agent is first else f"{agent.name}’s "
+                clauses.append(f"on {whose}{handoff.verdict}, {handoff.agent} takes over")
+                if by_name[handoff.agent] not in chain:
+                    chain.append(by_name[handoff.agent])
+        sentences.append("; ".join(clauses) + ".")
+    return sentences
+
+
+def _bare(length: timedelta) -> str:
+    """`hour` for `1 hour`, to follow `every` or `per`."""
+    spelled = span(length)
+    return spelled.removeprefix("1 ") if spelled.count(" ") == 1 else spelled
