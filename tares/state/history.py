@@ -1,13 +1,12 @@
 """Every run and finding there has been: sealed days from Parquet, the rest from the ledger."""
 
-from collections.abc import Iterable
+from datetime import datetime
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from tares.core.records import Finding, Run
 from tares.state.days import Days
-from tares.state.ids import day_of
 from tares.state.ledger import Ledger
 from tares.state.sealing import table_path
 from tares.state.store import Store
@@ -15,24 +14,25 @@ from tares.state.store import Store
 Record = TypeVar("Record", bound=Run | Finding)
 
 
-def all_runs(store: Store, ledger: Ledger, since: str = "") -> list[Run]:
-    """Oldest first, from the day `since` on."""
-    return _gather(store, "runs", Run, ledger.runs.values(), since)
+def all_runs(store: Store, ledger: Ledger, since: datetime | None = None) -> list[Run]:
+    """Oldest first."""
+    runs = {run.id: run for run in _sealed(store, "runs", Run, since)} | ledger.runs
+    return [run for run in runs.values() if since is None or run.started >= since]
 
 
-def all_findings(store: Store, ledger: Ledger, since: str = "") -> list[Finding]:
-    return _gather(store, "findings", Finding, ledger.findings.values(), since)
+def all_findings(store: Store, ledger: Ledger, since: datetime | None = None) -> list[Finding]:
+    findings = {finding.id: finding for finding in _sealed(store, "findings", Finding, since)} | ledger.findings
+    return [finding for finding in findings.values() if since is None or finding.time >= since]
 
 
 def with_evidence(store: Store, finding: Finding) -> Finding:
     return replace(finding, evidence=store.evidence(finding.id).lines)
 
 
-def _gather(store: Store, table: str, kind: type[Record], in_ledger: Iterable[Record], since: str) -> list[Record]:
-    sealed: list[Record] = []
-    if paths := [table_path(store.directory, table, day) for day in Days(store.directory).sealed() if day >= since]:
-        from tares.state.tables import read_tables
+def _sealed(store: Store, table: str, kind: type[Record], since: datetime | None) -> list[Record]:
+    days = [day for day in Days(store.directory).sealed() if since is None or day >= since.date().isoformat()]
+    if not days:
+        return []
+    from tares.state.tables import read_tables
 
-        sealed = read_tables(paths, kind)
-    found = {record.id: record for record in [*sealed, *in_ledger]}
-    return [record for name, record in found.items() if (day_of(name) or "") >= since]
+    return read_tables([table_path(store.directory, table, day) for day in days], kind)

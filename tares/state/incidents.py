@@ -27,6 +27,10 @@ def is_dismissed(signal: Signal, incident: Incident, now: datetime) -> bool:
     return level is not None and now - incident.updated < DISMISSAL and signal.level < WORSE * level
 
 
+def stays_dismissed(finding: Finding, incident: Incident) -> bool:
+    return bool(finding.signals) and all(is_dismissed(signal, incident, finding.time) for signal in finding.signals)
+
+
 def is_unchanged(signals: Iterable[Signal], incident: Incident) -> bool:
     """Nothing here is of a new kind, or worse than when the root cause was last written."""
     known = incident.explained
@@ -63,7 +67,7 @@ def add_finding(ledger: Ledger, fact: Found) -> None:
     if run.parent and not explains:  # The root cause lies in another entity, so the two belong together.
         incident.group = next((i.group for i in ledger.incidents.values() if run.parent in i.runs), incident.group)
     if incident.closed and not finding.closes and not explains:
-        if finding.signals and all(is_dismissed(signal, incident, finding.time) for signal in finding.signals):
+        if stays_dismissed(finding, incident):
             return
         _reopen(incident)
 

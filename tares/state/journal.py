@@ -63,6 +63,7 @@ class Journal:
         self._path = directory and directory / f"{sorted_at:%Y-%m-%d}" / f"{self._id}{UNFINISHED}"
         self._opening = TickStarted(now=now, command=command)
         self._size = 0
+        self._problems: tuple[str, ...] = ()
 
     def record(self, *facts: AnyFact) -> None:
         """All of the facts count, or none, wherever the process is killed."""
@@ -78,11 +79,17 @@ class Journal:
             apply(self.ledger, fact)
         self.facts += batch
 
-    def finish(self, problems: tuple[str, ...] = ()) -> None:
+    def end(self, problems: Iterable[str] = ()) -> None:
+        """The work is over. Only notifications, which report on it, come later."""
+        self._problems = tuple(problems)
         if self.facts:
-            self.record(TickEnded(problems=problems))
-            if self._path:
-                self._path.rename(self._path.with_name(f"{self._id}.jsonl"))
+            self.record(TickEnded(problems=self._problems))
+
+    def close(self) -> None:
+        if self.facts and not isinstance(self.facts[-1], TickEnded):
+            self.end(self._problems)
+        if self.facts and self._path:
+            self._path.rename(self._path.with_name(f"{self._id}.jsonl"))
 
     def _append(self, path: Path, data: bytes, *, durably: bool) -> None:
         try:

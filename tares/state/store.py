@@ -33,6 +33,7 @@ class _Format(Struct):
 class Store:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
+        self.index = directory / "cache" / "index"
 
     def check_format(self) -> None:
         marker, days = self.directory / "format.json", Days(self.directory)
@@ -81,7 +82,9 @@ class Store:
                     f"the state in {self.directory} already reaches {rfc3339(ledger.now)}, which is after "
                     f"{rfc3339(now)}. Use `tares replay` to look at the past, or move the state away to start over."
                 )
-            yield Journal(self.directory / "journal", ledger, now, command)
+            journal = Journal(self.directory / "journal", ledger, now, command)
+            yield journal
+            journal.close()
 
     def seal(self, now: datetime) -> None:
         self.check_format()

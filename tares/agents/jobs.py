@@ -1,0 +1,132 @@
+"""A run that is about to happen, and what its agent is handed."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from tares.agents.assignment import Assignment
+from tares.catalog.model import FINDINGS, Agent, Filter
+from tares.core.records import Evidence, Finding, Line, Run, Signal
+from tares.core.text import clip, one_line
+from tares.core.time import Window, rfc3339
+from tares.sources.seam import Reader
+from tares.state.facts import Wakeup
+from tares.state.history import with_evidence
+from tares.state.ids import new_id
+from tares.state.store import Store
+from tares.watch.context import WatchContext
+from tares.watch.evidence import gather
+from tares.watch.schedule import Review
+from tares.watch.timeline import timeline
+
+_NOTE_SHOWN = 1500
+_SIGNALS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Job:
+    cause: Review | Wakeup
+    context: WatchContext
+    store: Store
+
+    @property
+    def agent(self) -> Agent:
+        cause = self.cause
+        return cause.look.due.agent if isinstance(cause, Review) else self.context.catalog.agents[cause.agent]
+
+    @property
+    def window(self) -> Window:
+        return self.cause.assessment.window if isinstance(self.cause, Review) else self.cause.window
+
+    @property
+    def depth(self) -> int:
+        return 0 if isinstance(self.cause, Review) else self.cause.depth
+
+    def new_run(self) -> Run:
+        """As it is recorded before anything happens, and stays if the process is killed."""
+        cause, agent, now = self.cause, self.agent, self.context.now
+        run = partial(
+            Run,
+            id=new_id("r", now),
+            agent=agent.name,
+            started=now,
+            window=self.window,
+            status="failed",
+            error="interrupted before it ended",
+            provider=agent.provider,
+            model=agent.model,
+        )
+        if isinstance(cause, Review):
+            return run(woken_by="schedule", trigger=cause.look.due.trigger.name)
+        return run(
+            woken_by=cause.woken_by, trigger=cause.trigger, parent=cause.parent, label=cause.label, entity=cause.entity
+        )
+
+    def assignment(self) -> Assignment:
+        cause = self.cause
+        label = cause.look.due.trigger.key_field if isinstance(cause, Review) else cause.label
+        incidents = (i for i in list(self.context.ledger.incidents.values()) if i.project == self.agent.project)
+        known = tuple(incident.entity for incident in incidents if incident.label == label)
+        given = partial(
+            Assignment, agent=self.agent, now=self.context.now, window=self.window, label=label, open_entities=known
+        )
+        if isinstance(cause, Review):
+            page = cause.page
+            return given(woken_by="schedule", entity=None, brief=page.text, signals=cause.news, lines=page.lines)
+        findings = tuple(with_evidence(self.store, finding) for finding in self._handed(cause))
+        rows, lines = (
+            (_handed_over(findings), []) if findings else timeline(*self._view(label, cause.entity), self.window)
+        )
+        head = [f"{label}={one_line(cause.entity, 200)}, {self.window}", _why(cause)]
+        head += [f"Measured: {signal.text}" for signal in cause.signals[:_SIGNALS_SHOWN]]
+        return given(
+            woken_by=cause.woken_by,
+            entity=cause.entity,
+            brief="\n".join(head + rows),
+            signals=cause.signals,
+            lines=tuple(lines),
+            findings=findings,
+        )
+
+    def signals_of(self, label: str, entity: str) -> list[Signal]:
+        measured = self.cause.assessment.signals if isinstance(self.cause, Review) else self.cause.signals
+        return [signal for signal in measured if (signal.label, signal.entity) == (label, entity)]
+
+    def evidence(self, label: str, entity: str, cited: tuple[Line, ...] = ()) -> Evidence:
+        """A finding that follows another on the same entity shares its chart and changes."""
+        handed = [] if isinstance(self.cause, Review) else self._handed(self.cause)
+        if handed and (handed[-1].label, handed[-1].entity) == (label, entity):
+            earlier = self.store.evidence(handed[-1].id)
+            return Evidence(lines=cited or earlier.lines, changes=earlier.changes, series=earlier.series)
+        readers, filters = self._view(label, entity)
+        return gather(readers, filters, self.window, self.signals_of(label, entity), cited)
+
+    def _handed(self, wakeup: Wakeup) -> list[Finding]:
+        return [finding for name in wakeup.findings if (finding := self.context.ledger.findings.get(name))]
+
+    def _view(self, label: str, entity: str) -> tuple[list[Reader], list[Filter]]:
+        """The sources and filters through which this job sees an entity."""
+        cause, catalog, readers = self.cause, self.context.catalog, self.context.readers
+        selector = Filter(label, "eq", entity)
+        if isinstance(cause, Review):
+            return [scope.reader for scope in cause.look.scopes], [*cause.look.due.trigger.filters, selector]
+        trigger = catalog.triggers.get(cause.trigger or "")
+        if trigger and FINDINGS not in trigger.sources:
+            return [readers[name] for name in trigger.sources], [*trigger.filters, selector]
+        return [readers[source.name] for source in catalog.sources_of(self.agent)], [selector]
+
+
+def _why(wakeup: Wakeup) -> str:
+    if wakeup.findings:
+        return "Another agent flagged this entity. What it found follows; fetch your own evidence."
+    reason = f"The condition of trigger {wakeup.trigger} held" if wakeup.trigger else "A person asked for a look"
+    return f"{reason}. The entity's timeline follows."
+
+
+def _handed_over(findings: tuple[Finding, ...]) -> list[str]:
+    """Newest first, since a cut takes the end."""
+    rows = []
+    for finding in reversed(findings):
+        verdict = finding.verdict or "no verdict"
+        rows.append(f"Finding by {finding.agent} at {rfc3339(finding.time)} ({verdict}): {finding.headline}")
+        rows.append(clip(finding.note, max(_NOTE_SHOWN // len(findings), 200)))
+    return rows

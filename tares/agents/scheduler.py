@@ -1,0 +1,172 @@
+"""Runs agents side by side, within their limits, and records what comes of each run in one write."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from tares.agents.assignment import Conclusion, Outcome, Workbench
+from tares.agents.handoffs import followups
+from tares.agents.jobs import Job
+from tares.agents.limits import over_budget, over_cap, uses_model
+from tares.agents.perform import perform
+from tares.agents.settlement import settle
+from tares.agents.wakeups import owe
+from tares.core.errors import SourceError
+from tares.core.records import Finding, Firing, Run, Step, Usage
+from tares.core.text import one_line
+from tares.core.time import format_duration
+from tares.state.facts import AnyFact, Fired, Found, RunEnded, RunStarted, Settled, Unreviewed, Used, Wakeup
+from tares.state.ids import new_id
+from tares.state.journal import Journal
+from tares.state.store import Store
+from tares.watch.context import WatchContext
+from tares.watch.incidents import without_lines
+from tares.watch.schedule import Review
+
+
+class _Meter:
+    def __init__(self, job: Job, run: Run, journal: Journal) -> None:
+        self._job, self._run, self._journal = job, run, journal
+        self.steps: list[Step] = []
+
+    def refusal(self) -> str | None:
+        return over_budget(self._job.agent, self._journal.ledger, self._run.started)
+
+    def used(self, usage: Usage) -> None:
+        self._journal.record(Used(run=self._run.id, usage=usage))
+
+    def step(self, step: Step) -> None:
+        self.steps.append(step)
+
+
+class Scheduler:
+    """All decisions are made on the event loop's thread, so two runs can never both take the last of a cap."""
+
+    def __init__(self, bench: Workbench, context: WatchContext, store: Store, journal: Journal, until: float) -> None:
+        """`until` is the tick's deadline on the monotonic clock."""
+        self._bench, self._context, self._store, self._journal, self._until = bench, context, store, journal, until
+        self._ledger = journal.ledger
+        self._under_way: set[str] = set()
+        self._running: set[str] = set()
+        """Keys of this wave's wakeups, and of the handoffs that it has made."""
+        self._tried: set[str] = set()
+
+    def work(self, first: Sequence[Review | Wakeup], *, and_owed: bool = True) -> None:
+        asyncio.run(self._in_waves(first, set() if and_owed else set(self._ledger.owed)))
+
+    async def _in_waves(self, wave: Sequence[Review | Wakeup], left_alone: set[str]) -> None:
+        """What was already owed waits for the first wave, whose findings may add to it."""
+        self._tried = left_alone
+        slots = asyncio.Semaphore(self._bench.catalog.defaults.concurrency)
+
+        async def run(cause: Review | Wakeup) -> None:
+            async with slots:
+                await self._run(Job(cause, self._context, self._store))
+
+        while wave := wave or [wakeup for key, wakeup in self._ledger.owed.items() if key not in self._tried]:
+            self._running = {cause.key for cause in wave if isinstance(cause, Wakeup)}
+            self._tried |= self._running
+            await asyncio.gather(*map(run, wave))
+            wave = ()
+
+    async def _run(self, job: Job) -> None:
+        run = job.new_run()
+        if refusal := self._refusal(job):
+            if not (isinstance(job.cause, Wakeup) and job.cause.refused == refusal):
+                await self._end(job, run, Outcome(status="capped", error=refusal))
+            return
+        self._journal.record(RunStarted(run=run))
+        self._under_way.add(run.id)
+        meter, began = _Meter(job, run, self._journal), time.monotonic()
+        outcome = await self._perform(job, meter)
+        self._under_way.remove(run.id)
+        if meter.steps and (outcome.conclusions or outcome.status != "ok"):
+            self._store.keep_transcript(run.id, meter.steps)
+        await self._end(job, replace(self._ledger.runs[run.id], seconds=round(time.monotonic() - began, 1)), outcome)
+
+    def _refusal(self, job: Job) -> str | None:
+        if not uses_model(job.agent, self._bench.catalog):
+            return None
+        waiting = Counter(run.agent for name in self._under_way if not (run := self._ledger.runs[name]).calls)
+        now = self._context.now
+        return over_cap(job.agent, self._ledger, now, waiting[job.agent.name]) or over_budget(
+            job.agent, self._ledger, now
+        )
+
+    async def _perform(self, job: Job, meter: _Meter) -> Outcome:
+        try:
+            async with asyncio.timeout(self._until - time.monotonic()):
+                return await perform(await asyncio.to_thread(job.assignment), self._bench, meter)
+        except TimeoutError:
+            deadline = format_duration(self._bench.catalog.defaults.deadline)
+            return Outcome(status="failed", error=f"stopped at the tick's deadline of {deadline}")
+        except SourceError as error:
+            return Outcome(status="failed", error=str(error))
+
+    async def _end(self, job: Job, run: Run, outcome: Outcome) -> None:
+        heard = [c for c in outcome.conclusions if not self._context.is_muted(job.agent, c.label, c.entity)]
+        results = [*outcome.results]
+        results += [f"no finding on {one_line(c.entity, 80)}: muted" for c in outcome.conclusions if c not in heard]
+        findings = [await asyncio.to_thread(self._file, job, run, conclusion) for conclusion in heard]
+
+        # From here to the write nothing is awaited, so no other run sees the ledger in between.
+        next_facts: list[AnyFact] = []
+        for finding in findings:
+            for followup in followups(self._bench.catalog, self._ledger, finding, job.window, job.depth, self._running):
+                results.append(followup.result)
+                if followup.capped:
+                    capped = Job(followup.wakeup, self._context, self._store).new_run()
+                    next_facts.append(RunEnded(run=replace(capped, status="capped", error=followup.capped)))
+                elif not followup.skipped:
+                    next_facts += self._queue(followup.wakeup)
+        run = replace(
+            run,
+            status=outcome.status,
+            outcome=None if outcome.status != "ok" else "finding" if findings else "no_op",
+            error=outcome.error,
+            results=tuple(results),
+            malformed_replies=outcome.malformed_replies,
+        )
+        settled = settle(job, run, findings)
+        self._journal.record(*(Found(finding=f) for f in findings), RunEnded(run=run), *settled, *next_facts)
+        self._tried -= {fact.key for fact in settled if isinstance(fact, Settled)}
+        for fact in settled:
+            if isinstance(fact, Unreviewed):
+                await asyncio.to_thread(self._keep_unreviewed_evidence, job, fact)
+
+    def _queue(self, wakeup: Wakeup) -> list[AnyFact]:
+        """Firings of one trigger for one entity add up to one run; a second handoff finds the first running."""
+        if wakeup.trigger is None:
+            self._running.add(wakeup.key)
+            return [owe(wakeup, self._ledger)]
+        firing = Firing(trigger=wakeup.trigger, entity=wakeup.entity, window=wakeup.window)
+        return [Fired(firing=firing), owe(wakeup, self._ledger)]
+
+    def _file(self, job: Job, run: Run, conclusion: Conclusion) -> Finding:
+        label, entity, verdict = conclusion.label, conclusion.entity, (conclusion.verdict or "").lower()
+        listed = job.agent.verdicts
+        finding = Finding(
+            id=new_id("f", run.started),
+            run=run.id,
+            agent=run.agent,
+            time=run.started,
+            project=job.agent.project,
+            label=label,
+            entity=entity,
+            verdict=conclusion.verdict,
+            closes=any(v.closes and v.verdict.lower() == verdict for v in listed) if listed else verdict == "resolved",
+            headline=conclusion.headline,
+            next_step=conclusion.next_step,
+            note=conclusion.note,
+            signals=without_lines(job.signals_of(label, entity)),
+        )
+        self._store.keep_evidence(finding.id, job.evidence(label, entity, conclusion.evidence))
+        return finding
+
+    def _keep_unreviewed_evidence(self, job: Job, fact: Unreviewed) -> None:
+        for label, entity in dict.fromkeys((signal.label, signal.entity) for signal in fact.signals):
+            if incident := self._ledger.latest_incident(fact.project, label, entity):
+                self._store.keep_evidence(incident.id, job.evidence(label, entity))

@@ -1,0 +1,59 @@
+"""What the end of a run means for the window or the wakeup that caused it."""
+
+from collections.abc import Sequence
+
+from tares.agents.jobs import Job
+from tares.agents.wakeups import after_run
+from tares.core.records import Finding, Run, Signal
+from tares.state.facts import AnyFact, IncidentClosed, Unreviewed
+from tares.state.ledger import Incident
+from tares.watch.coverage import watched_facts
+from tares.watch.incidents import without_lines
+from tares.watch.schedule import Review
+
+MOST_FINDINGS = 5
+_MOST_UNREVIEWED = 20
+
+
+def settle(job: Job, run: Run, findings: Sequence[Finding]) -> list[AnyFact]:
+    cause = job.cause
+    if isinstance(cause, Review):
+        again = run.status not in ("ok", "capped")
+        if run.status != "ok":
+            watched = watched_facts(cause.look, "unreviewed", run=run.id, reason=run.error, again=again)
+        else:
+            watched = watched_facts(cause.look, "finding" if findings else "watched", run=run.id)
+        return [*watched, *_account_for(cause.news, job, run, findings)]
+    if cause.woken_by == "manual":
+        return []
+    # Behind a handoff is a finding, so its signals have been reviewed whatever becomes of this run.
+    return [after_run(cause, run), *_account_for(() if cause.parent else cause.signals, job, run, findings)]
+
+
+def _account_for(signals: Sequence[Signal], job: Job, run: Run, findings: Sequence[Finding]) -> list[AnyFact]:
+    """Each signal that the run made no finding of was either judged harmless or never judged."""
+    flagged = {finding.entity for finding in findings}
+    left = [signal for signal in signals if signal.entity not in flagged]
+    incidents = {s.entity: job.context.ledger.latest_incident(job.agent.project, s.label, s.entity) for s in left}
+    if run.status != "ok":
+        return _unreviewed(left, job, run, run.error or run.status)
+    if len(findings) >= MOST_FINDINGS:
+        unseen = [signal for signal in left if not _is_known(incidents[signal.entity])]
+        return _unreviewed(unseen, job, run, f"one run reports at most {MOST_FINDINGS} entities")
+    return [
+        IncidentClosed(incident=incident.id, reason=f"{run.agent} found nothing to report", reviewed=True)
+        for incident in incidents.values()
+        if incident and incident.closed is None and incident.lead is None
+    ]
+
+
+def _is_known(incident: Incident | None) -> bool:
+    return incident is not None and incident.closed is None
+
+
+def _unreviewed(signals: Sequence[Signal], job: Job, run: Run, reason: str) -> list[AnyFact]:
+    worst = list(dict.fromkeys(signal.entity for signal in signals))[:_MOST_UNREVIEWED]
+    kept = without_lines(signal for signal in signals if signal.entity in worst)
+    if not kept or run.trigger is None:
+        return []
+    return [Unreviewed(trigger=run.trigger, project=job.agent.project, run=run.id, reason=reason, signals=kept)]

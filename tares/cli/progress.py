@@ -1,0 +1,20 @@
+"""A progress bar on stderr, where there is a terminal to show it."""
+
+import sys
+
+import click
+
+from tares.catalog.model import Catalog
+from tares.cli.output import warn
+from tares.core.records import TickReport
+from tares.core.text import plural
+from tares.core.time import Window
+from tares.review.replay import replay, tick_times
+from tares.state.store import Store
+
+
+def replay_with_progress(catalog: Catalog, store: Store, window: Window) -> list[TickReport]:
+    count = len(tick_times(catalog, window))
+    warn(f"Replaying {plural(count, 'tick')}")
+    with click.progressbar(length=count, file=sys.stderr, show_pos=True, hidden=not sys.stderr.isatty()) as bar:
+        return replay(catalog, store, window, lambda _report: bar.update(1))

@@ -1,0 +1,43 @@
+"""How the commands that do a tick's work end."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TypeVar
+
+import click
+
+from tares.cli.output import say, say_json, warn
+from tares.core.errors import UsageError
+from tares.core.records import TickReport
+from tares.report.account import account
+from tares.state.ledger import Ledger
+
+Named = TypeVar("Named")
+
+
+def named(kind: str, name: str, choices: Mapping[str, Named]) -> Named:
+    if name not in choices:
+        raise UsageError(f"no {kind} is named {name!r}; choose from: {', '.join(choices) or 'none in the catalog'}")
+    return choices[name]
+
+
+def finish(report: TickReport, ledger: Ledger, *, as_json: bool) -> None:
+    if as_json:
+        say_json(report)
+    else:
+        say(account(report, ledger))
+    if summary_file := os.environ.get("GITHUB_STEP_SUMMARY"):
+        from tares.report.job_summary import job_summary
+
+        with Path(summary_file).open("a", encoding="utf-8") as file:
+            file.write(job_summary(report, ledger) + "\n")
+    exit_with(report.problems, report.warnings)
+
+
+def exit_with(problems: tuple[str, ...], warnings: tuple[str, ...] = ()) -> None:
+    for warning in warnings:
+        warn(f"warning: {warning}")
+    for problem in problems:
+        warn(f"error: {problem}")
+    click.get_current_context().exit(1 if problems else 0)

@@ -1,0 +1,74 @@
+"""Runs and findings as plain text, for the history commands."""
+
+import textwrap
+from collections.abc import Sequence
+
+from tares.core.records import Finding, Run, Step
+from tares.core.text import one_line
+from tares.core.time import rfc3339
+from tares.report.words import cost_of, engine
+from tares.watch.lines import show_line
+
+
+def runs_table(runs: Sequence[Run]) -> str:
+    rows = [
+        [
+            run.id,
+            rfc3339(run.started),
+            run.agent,
+            run.woken_by,
+            run.entity or "-",
+            engine(run.provider, run.model),
+            cost_of([run]),
+            run.outcome or f"{run.status}: {run.error}",
+        ]
+        for run in runs
+    ]
+    return _table(["ID", "TIME", "AGENT", "WOKEN BY", "ENTITY", "MODEL", "COST", "RESULT"], rows) or "No runs yet."
+
+
+def findings_table(findings: Sequence[Finding]) -> str:
+    rows = [[f.id, rfc3339(f.time), f.agent, f.entity, f.verdict or "-", f.headline] for f in findings]
+    return _table(["ID", "TIME", "AGENT", "ENTITY", "VERDICT", "HEADLINE"], rows) or "No findings yet."
+
+
+def describe_finding(finding: Finding) -> str:
+    facts = {
+        "entity": f"{finding.label}={finding.entity}",
+        "verdict": finding.verdict,
+        "next step": finding.next_step,
+        "found": f"{rfc3339(finding.time)} by {finding.agent}, in run {finding.run}",
+        "incident": finding.incident,
+    }
+    evidence = "\n".join(f"  {show_line(line)}" for line in finding.evidence)
+    return "\n\n".join(
+        filter(None, [finding.headline, _facts(facts), finding.note, evidence and f"Evidence\n{evidence}"])
+    )
+
+
+def describe_run(run: Run, findings: Sequence[Finding], steps: Sequence[Step]) -> str:
+    facts = {
+        "agent": f"{run.agent} ({engine(run.provider, run.model)})",
+        "started": rfc3339(run.started),
+        "woken by": " ".join(filter(None, [run.woken_by, run.trigger, run.parent and f"from {run.parent}"])),
+        "entity": run.entity and f"{run.label}={run.entity}",
+        "window": run.window and str(run.window),
+        "status": ": ".join(filter(None, [run.status, run.outcome or run.error])),
+        "spend": f"{cost_of([run])} ({run.input_tokens:,} tokens in, {run.output_tokens:,} out)" if run.calls else None,
+        "results": "; ".join(run.results),
+    }
+    parts = [f"Run {run.id}", _facts(facts), findings_table(findings) if findings else ""]
+    parts += [f"{step.kind} {step.tool or ''}".rstrip() + "\n" + textwrap.indent(step.text, "  ") for step in steps]
+    return "\n\n".join(filter(None, parts))
+
+
+def _facts(facts: dict[str, str | None]) -> str:
+    return "\n".join(f"  {name:<10} {value}" for name, value in facts.items() if value)
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    if not rows:
+        return ""
+    cells = [[*(one_line(cell, 40) for cell in row[:-1]), one_line(row[-1], 200)] for row in [header, *rows]]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

@@ -1,0 +1,71 @@
+"""One agent, started by hand on one entity."""
+
+import time
+from datetime import timedelta
+
+from tares.agents.assignment import Workbench
+from tares.agents.scheduler import Scheduler
+from tares.catalog.model import Agent, Catalog, Schedule, Trigger
+from tares.catalog.secrets import masker_for
+from tares.core.errors import UsageError
+from tares.core.records import Signal, TickReport
+from tares.core.time import Window
+from tares.report.outcome import problems_of, report_of
+from tares.sources.hub import Sources
+from tares.state.facts import CatalogSeen, SourceRead, Wakeup
+from tares.state.journal import Journal
+from tares.state.outline import outline_of
+from tares.state.store import Store
+from tares.watch.context import WatchContext, context_for
+from tares.watch.due import Due
+from tares.watch.looks import look_at
+
+
+def run_by_hand(
+    catalog: Catalog, store: Store, journal: Journal, agent: Agent, selector: tuple[str, str], window: Window
+) -> TickReport:
+    masker, now, label = masker_for(catalog), window.end, selector[0]
+    entity = masker.mask_field(*selector)
+    until = time.monotonic() + catalog.defaults.deadline.total_seconds()
+    with Sources(catalog, masker, now, index_dir=store.index) as readers:
+        context = context_for(catalog, journal.ledger, readers, store, masker, now)
+        reads, signals = _measure(agent, label, window.length, context)
+        if (outline := outline_of(catalog, masker)) != journal.ledger.outline:
+            journal.record(CatalogSeen(outline=outline))
+        journal.record(*reads)
+        if any(not read.status.error for read in reads):
+            wakeup = Wakeup(
+                agent=agent.name,
+                label=label,
+                entity=entity,
+                woken_by="manual",
+                since=now,
+                window=window,
+                link="manual",
+                fired=now,
+                signals=tuple(signal for signal in signals if signal.entity == entity),
+            )
+            scheduler = Scheduler(Workbench(catalog, readers, masker), context, store, journal, until)
+            scheduler.work([wakeup], and_owed=False)
+    problems = problems_of(journal)
+    journal.end(problems)
+    return report_of(journal, store, now, problems, ())
+
+
+def _measure(
+    agent: Agent, label: str, length: timedelta, context: WatchContext
+) -> tuple[list[SourceRead], list[Signal]]:
+    """As a schedule trigger would. Borrowing a real one's name brings its baseline along."""
+    names = tuple(source.name for source in context.catalog.sources_of(agent))
+    schedules = (t for t in context.catalog.triggers.values() if isinstance(t.condition, Schedule) and not t.filters)
+    name = next((t.name for t in schedules if (t.project, t.key_field) == (agent.project, label)), "")
+    condition = Schedule(every=length, summary_by=(label,))
+    trigger = Trigger(name=name, project=agent.project, sources=names, key_field=label, condition=condition)
+    watching = look_at([Due(trigger, agent, dict.fromkeys(names))], context)
+    reads = [fact for fact in watching.facts if isinstance(fact, SourceRead)]
+    known = sorted(
+        {each for read in reads if not read.status.error for each in context.readers[read.status.name].labels}
+    )
+    if label not in known and not any(read.status.error for read in reads):
+        raise UsageError(f"no source of {agent.name} has the label {label!r}; choose from: {', '.join(known)}")
+    return reads, [signal for review in watching.reviews for signal in review.assessment.signals]

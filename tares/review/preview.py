@@ -1,0 +1,81 @@
+"""What a tick would see, without calling a model or writing anything."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tares.agents.jobs import Job
+from tares.catalog.model import FINDINGS, Agent, Catalog, Trigger
+from tares.catalog.secrets import masker_for
+from tares.core.errors import SourceError, UsageError
+from tares.core.records import Signal, TickReport
+from tares.core.time import Window
+from tares.report.outcome import problems_of, report_of
+from tares.sources.hub import Sources
+from tares.state.facts import CatalogSeen, Measured, cursor_key
+from tares.state.journal import Journal
+from tares.state.ledger import Ledger
+from tares.state.outline import outline_of
+from tares.state.store import Store
+from tares.watch.assessment import Count
+from tares.watch.context import WatchContext, context_for
+from tares.watch.due import Due, due_now
+from tares.watch.looks import look_at
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    window: Window
+    text: str
+    counts: dict[str, list[Count]]
+    signals: tuple[Signal, ...]
+    problems: tuple[str, ...]
+
+
+def dry_run(catalog: Catalog, store: Store, now: datetime) -> TickReport:
+    """The firings, with their signals as `unreviewed`."""
+    with _rehearsal(catalog, store, now) as (journal, context):
+        watching = look_at(due_now(catalog, journal.ledger, now), context)
+    journal.record(*watching.facts)
+    signals = [signal for review in watching.reviews for signal in review.news]
+    signals += [signal for wakeup in watching.wakeups for signal in wakeup.signals]
+    report = report_of(journal, store, now, watching.problems + problems_of(journal), ())
+    return replace(report, unreviewed=tuple(signals), closed=())
+
+
+def summary(catalog: Catalog, store: Store, trigger: Trigger, now: datetime) -> Summary:
+    """The page for the window that ends now, whether or not the trigger is due."""
+    if FINDINGS in trigger.sources:
+        raise UsageError(f"{trigger.name} watches findings and has no page; `tares findings` lists them")
+    on_it = (agent for agent in catalog.agents.values() if agent.trigger == trigger.name)
+    agent = next(on_it, Agent(name="", prompt="", project=trigger.project))
+    catalog = replace(catalog, agents={**catalog.agents, agent.name: agent})
+    with _rehearsal(catalog, store, now) as (journal, context):
+        kept = {source: journal.ledger.cursors.get(cursor_key(agent.name, source)) for source in trigger.sources}
+        cursors = {source: cursor if cursor and cursor.looked < now else None for source, cursor in kept.items()}
+        watching = look_at([Due(trigger, agent, cursors)], context)
+        briefs = [Job(wakeup, context, store).assignment().brief for wakeup in watching.wakeups]
+    journal.record(*watching.facts)
+    problems = tuple(watching.problems + problems_of(journal))
+    measured = next((fact for fact in watching.facts if isinstance(fact, Measured)), None)
+    if measured is None:
+        raise SourceError("\n".join(problems))
+    if watching.reviews:
+        review = watching.reviews[0]
+        counts, text = review.assessment.counts, review.page.text
+        return Summary(window=measured.window, text=text, counts=counts, signals=review.news, problems=problems)
+    text = "\n\n".join(briefs) or f"{trigger.name} fires for no {trigger.key_field} from {measured.window}."
+    return Summary(window=measured.window, text=text, counts={}, signals=measured.signals, problems=problems)
+
+
+@contextmanager
+def _rehearsal(catalog: Catalog, store: Store, now: datetime) -> Iterator[tuple[Journal, WatchContext]]:
+    masker, ledger = masker_for(catalog), store.load()
+    if ledger.now > now:  # What happened later must not colour a look at the past.
+        ledger = Ledger(mutes=ledger.mutes)
+    journal = Journal(None, ledger, now, "tick")
+    journal.record(CatalogSeen(outline=outline_of(catalog, masker)))
+    with Sources(catalog, masker, now, index_dir=store.index) as readers:
+        yield journal, context_for(catalog, ledger, readers, store, masker, now)

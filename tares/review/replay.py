@@ -1,0 +1,74 @@
+"""Ticks over a stretch of the past."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import reduce
+
+from tares.catalog.model import FINDINGS, Catalog, Schedule, Trigger
+from tares.catalog.secrets import masker_for
+from tares.core.errors import SourceError, UsageError
+from tares.core.records import TickReport
+from tares.core.time import DAY, EPOCH, MINUTE, SECOND, Window, floor_to
+from tares.sources.connectors import connector_for
+from tares.sources.hub import Sources
+from tares.sources.rollup import groups
+from tares.state.store import Store
+from tares.tick import tick
+from tares.watch.windows import LATENESS, period
+
+MOST_TICKS = 10_000
+
+
+def replay(
+    catalog: Catalog, store: Store, window: Window, on_tick: Callable[[TickReport], None] | None = None
+) -> list[TickReport]:
+    """Never notifies, and renders no site."""
+    times, reports = tick_times(catalog, window), []
+    reach = 2 * max(period(trigger.condition) for trigger in _watching(catalog)) + LATENESS + MINUTE
+    with Sources(catalog, masker_for(catalog), window.end) as readers:
+        for name in _watched_files(catalog):
+            with suppress(SourceError):  # Each tick reports it.
+                readers[name].read(Window(times[0] - reach, window.end))
+        for now in times:
+            reports.append(tick(catalog, store, now, site=None, notify=False, readers=readers))
+            if on_tick:
+                on_tick(reports[-1])
+    return reports
+
+
+def tick_times(catalog: Catalog, window: Window) -> list[datetime]:
+    """Counted back from the end, so that the last window is not half empty."""
+    triggers = _watching(catalog)
+    if not triggers:
+        raise UsageError("there is nothing to replay: no enabled agent is on an unpaused trigger")
+    if window.length <= timedelta(0):
+        raise UsageError(f"there is nothing to replay from {window}: --from must come before --to")
+    cadences = {trigger.condition.every for trigger in triggers if isinstance(trigger.condition, Schedule)}
+    cadences = cadences or {max(min(period(trigger.condition) for trigger in triggers), MINUTE)}
+    if window.length / min(cadences) > MOST_TICKS:
+        raise UsageError(f"replaying {window} takes more than {MOST_TICKS:,} ticks; narrow it with --from and --to")
+    return sorted({window.end - n * every for every in cadences for n in range(-(-window.length // every))})
+
+
+def log_span(catalog: Catalog, now: datetime | None = None) -> Window:
+    """From the first to the last event of the watched local files. `now` supplies the year where logs have none."""
+    forever = Window(EPOCH, EPOCH + 200 * 365 * DAY)
+    spans = []
+    with Sources(catalog, masker_for(catalog), now or datetime.now(UTC)) as readers:
+        for name in _watched_files(catalog):
+            for group in groups(readers[name].rollup(forever, step=DAY)):
+                spans.append(Window(floor_to(group.first, SECOND), floor_to(group.last, SECOND) + SECOND))
+    if not spans:
+        raise UsageError("no watched local file has events to take the range from; give --from and --to")
+    return reduce(Window.span, spans)
+
+
+def _watching(catalog: Catalog) -> list[Trigger]:
+    return [t for t in catalog.triggers.values() if catalog.agents_on(t) and FINDINGS not in t.sources]
+
+
+def _watched_files(catalog: Catalog) -> list[str]:
+    names = dict.fromkeys(name for trigger in _watching(catalog) for name in trigger.sources)
+    files = (catalog.sources[name] for name in names if catalog.sources[name].type == "file")
+    return [source.name for source in files if connector_for(source) is None]

@@ -1,0 +1,107 @@
+"""One tick: watch what is due, run the agents, close what has recovered, and tell people."""
+
+import time
+from contextlib import ExitStack
+from datetime import datetime
+from pathlib import Path
+
+from tares.agents.limits import uses_model
+from tares.catalog.model import Catalog, Schedule
+from tares.catalog.secrets import masker_for
+from tares.core.masking import Masker
+from tares.core.records import TickReport
+from tares.report.heartbeat import ping
+from tares.report.notify import deliver
+from tares.report.outcome import problems_of, report_of
+from tares.sources.seam import Readers
+from tares.state.facts import CatalogSeen
+from tares.state.journal import Journal
+from tares.state.ledger import Ledger
+from tares.state.outline import outline_of
+from tares.state.store import Store
+from tares.watch.due import Due, due_now
+from tares.watch.incidents import recovered
+
+_SHARE_FOR_READING = 0.5
+"""Of the deadline. A catch-up that took all of it would leave no time to act on what it read."""
+
+
+def tick(
+    catalog: Catalog, store: Store, now: datetime, *, site: Path | None, notify: bool, readers: Readers | None = None
+) -> TickReport:
+    return tick_with_ledger(catalog, store, now, site=site, notify=notify, readers=readers)[0]
+
+
+def tick_with_ledger(
+    catalog: Catalog, store: Store, now: datetime, *, site: Path | None, notify: bool, readers: Readers | None = None
+) -> tuple[TickReport, Ledger]:
+    """`readers` lets a replay read its logs once for all its ticks."""
+    masker = masker_for(catalog)
+    with store.journal(now, "tick") as journal:
+        ledger = journal.ledger
+        if (outline := outline_of(catalog, masker)) != ledger.outline:
+            journal.record(CatalogSeen(outline=outline))
+        problems, warnings = [], []
+        dues = due_now(catalog, ledger, now)
+        if dues or ledger.owed:
+            problems += _watch_and_run(catalog, store, journal, masker, dues, now, readers)
+            journal.record(*recovered(catalog, ledger))
+            store.expire(now, catalog.defaults.retention)
+        problems += problems_of(journal)
+        journal.end(problems)
+        if notify:
+            warnings += deliver(catalog, store, ledger, now, masker, journal.record)
+            if dues and not problems:
+                warnings += ping(catalog, masker)
+        if site:
+            from tares.report.site import render_site
+
+            render_site(store, ledger, site, now)
+        return report_of(journal, store, now, problems, warnings), ledger
+
+
+def _watch_and_run(
+    catalog: Catalog,
+    store: Store,
+    journal: Journal,
+    masker: Masker,
+    dues: list[Due],
+    now: datetime,
+    readers: Readers | None,
+) -> list[str]:
+    began, allowed = time.monotonic(), catalog.defaults.deadline.total_seconds()
+    if any(_surely_calls_model(due, catalog) for due in dues):
+        from tares.agents.providers import warm_up
+
+        warm_up()
+    # Imported here because they bring in DuckDB, which a tick with nothing to do never needs.
+    from tares.agents.assignment import Workbench
+    from tares.agents.scheduler import Scheduler
+    from tares.agents.wakeups import lapsed, owe
+    from tares.sources.hub import Sources
+    from tares.watch.context import context_for
+    from tares.watch.looks import look_at
+
+    with ExitStack() as stack:
+        if readers is None:
+            give_up_at = began + allowed * _SHARE_FOR_READING
+            sources = Sources(catalog, masker, now, index_dir=store.index, give_up_at=give_up_at)
+            readers = stack.enter_context(sources)
+            stack.callback(sources.save_index)
+        context = context_for(catalog, journal.ledger, readers, store, masker, now)
+        journal.record(*lapsed(context))
+        watching = look_at(dues, context)
+        journal.record(*watching.facts, *(owe(wakeup, journal.ledger) for wakeup in watching.wakeups))
+        for review in watching.reviews:
+            if review.assessment.learned is not None:
+                context.baseline.add(review.assessment.learned)
+        context.baseline.tidy(now)
+        reviews = [review for review in watching.reviews if not review.skipped]
+        firings = [journal.ledger.owed[wakeup.key] for wakeup in watching.wakeups]
+        Scheduler(Workbench(catalog, readers, masker), context, store, journal, began + allowed).work(reviews + firings)
+    return watching.problems
+
+
+def _surely_calls_model(due: Due, catalog: Catalog) -> bool:
+    condition = due.trigger.condition
+    return isinstance(condition, Schedule) and not condition.skip_quiet and uses_model(due.agent, catalog)

@@ -1,0 +1,171 @@
+"""A condition trigger's look: for which entities it held, and for which of those it fires."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import reduce
+
+from tares.catalog.model import Threshold
+from tares.core.records import Signal
+from tares.core.time import EPOCH, SECOND, Window, format_duration
+from tares.sources.rollup import groups
+from tares.state.facts import Measured, Wakeup
+from tares.watch.cells import Cells
+from tares.watch.context import WatchContext
+from tares.watch.cooldowns import last_firing, trigger_link
+from tares.watch.sliding import Cell, Slider, fires_on_silence, needs_whole_window
+from tares.watch.survey import Look
+
+MOST_FIRINGS = 100
+_FOREVER = 2**40
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    measured: Measured
+    wakeups: tuple[Wakeup, ...]
+    left_out: int
+    """Entities that fired beyond the most that one tick hands on."""
+
+
+@dataclass(frozen=True)
+class _Trouble:
+    entity: str
+    slider: Slider
+    holding: list[int]
+    peak: int
+
+
+def evaluate(look: Look, condition: Threshold, context: WatchContext) -> Evaluation:
+    return _Evaluator(look, condition, context).evaluate()
+
+
+def _second(moment: datetime) -> int:
+    return (moment - EPOCH) // SECOND
+
+
+def _moment(second: int) -> datetime:
+    return EPOCH + second * SECOND
+
+
+class _Evaluator:
+    def __init__(self, look: Look, condition: Threshold, context: WatchContext) -> None:
+        self._look, self._condition, self._context = look, condition, context
+        self._trigger, self._now = look.due.trigger, _second(context.now)
+        self._length = condition.window // SECOND
+        self._link = trigger_link(self._trigger.name, look.due.agent.name)
+        self._mutes = context.mutes_in(self._trigger.project)
+        self._cells = Cells(self._trigger, condition, look.scopes, self._mutes)
+        self._window = reduce(Window.span, (scope.window for scope in look.scopes))
+        self._open = [incident.entity for incident in context.incidents_of(self._trigger) if not incident.closed]
+
+    def evaluate(self) -> Evaluation:
+        troubles = self._troubles(with_muted=False)
+        heard = {trouble.entity for trouble in troubles}
+        muted = [t for t in self._troubles(with_muted=True) if t.entity not in heard] if self._mutes else []
+        firing = [(trouble, ends) for trouble in troubles if (ends := self._firings(trouble))]
+        wakeups = tuple(self._wakeup(trouble, ends) for trouble, ends in firing[:MOST_FIRINGS])
+        signals = {wakeup.entity: wakeup.signals[0] for wakeup in wakeups}
+        signals |= {t.entity: self._signal(t) for t in troubles if t.entity in self._open and t.entity not in signals}
+        troubled = heard | {trouble.entity for trouble in muted}
+        measured = Measured(
+            trigger=self._trigger.name,
+            project=self._trigger.project,
+            label=self._trigger.key_field,
+            window=self._window,
+            signals=tuple(signals.values()),
+            muted=tuple(self._signal(trouble, with_muted=True) for trouble in muted[:MOST_FIRINGS]),
+            healthy=self._alive([entity for entity in self._open if entity not in troubled]),
+        )
+        return Evaluation(measured, wakeups, len(firing) - len(wakeups))
+
+    def _troubles(self, *, with_muted: bool) -> list[_Trouble]:
+        """The entities for which the condition held, furthest past it first."""
+        cells = dict.fromkeys(self._expected(), list[Cell]()) | self._cells.by_entity(with_muted=with_muted)
+        troubles = []
+        for entity, own in cells.items():
+            slider = Slider(self._condition, own, [] if with_muted else self._muted_positions(entity))
+            if holding := slider.holding(self._first_position(own), self._now):
+                troubles.append(_Trouble(entity, slider, holding, max(reversed(holding), key=slider.excess)))
+        return sorted(troubles, key=lambda trouble: -trouble.slider.excess(trouble.peak))
+
+    def _expected(self) -> list[str]:
+        """Entities whose silence counts even when the logs that were read do not mention them."""
+        if not fires_on_silence(self._condition):
+            return []
+        named = (f for f in self._trigger.filters if f.field == self._trigger.key_field and f.op in ("eq", "in"))
+        values = [str(value) for f in named for value in (f.value if isinstance(f.value, tuple) else [f.value])]
+        raised = (i for i in self._context.incidents_of(self._trigger) if self._trigger.name in i.triggers)
+        return values or [incident.entity for incident in raised if not incident.closed]
+
+    def _first_position(self, cells: list[Cell]) -> int:
+        if not any(part.cursor for part in self._look.parts):
+            return self._now
+        first = _second(self._window.start) + 1
+        if needs_whole_window(self._condition) and cells:  # An entity is not short of events before it existed.
+            first = max(first, cells[0].second + self._length)
+        return min(first, self._now)
+
+    def _muted_positions(self, entity: str) -> list[range]:
+        """Leaving muted events out must not make the windows over them look short of events."""
+        if not needs_whole_window(self._condition):
+            return []
+        mutes = (mute for mute in self._mutes if mute.match.get(self._trigger.key_field) == entity)
+        return [
+            range(_second(m.start or EPOCH), _second(m.until) + self._length if m.until else _FOREVER) for m in mutes
+        ]
+
+    def _firings(self, trouble: _Trouble) -> list[int]:
+        fired, consumed = last_firing(self._context.ledger, self._link, self._trigger.key_field, trouble.entity)
+        cooldown = self._trigger.cooldown // SECOND
+        ready = _second(fired) + cooldown if fired else 0
+        return trouble.slider.firings(trouble.holding, self._now, ready, _second(consumed or EPOCH), cooldown)
+
+    def _wakeup(self, trouble: _Trouble, ends: list[int]) -> Wakeup:
+        signal = self._signal(trouble)
+        end = self._now if trouble.holding[-1] == self._now else max(ends[-1], _second(signal.latest) + 1)
+        return Wakeup(
+            agent=self._look.due.agent.name,
+            label=self._trigger.key_field,
+            entity=trouble.entity,
+            woken_by="trigger",
+            since=self._context.now,
+            window=Window(_moment(ends[0] - self._length), _moment(min(end, self._now))),
+            link=self._link,
+            fired=_moment(ends[-1]),
+            trigger=self._trigger.name,
+            signals=(signal,),
+        )
+
+    def _signal(self, trouble: _Trouble, *, with_muted: bool = False) -> Signal:
+        condition, start, end = self._condition, trouble.holding[0], trouble.holding[-1]
+        peak = Window(_moment(trouble.peak - self._length), _moment(trouble.peak))
+        value = self._cells.value(trouble.entity, peak, with_muted=with_muted)
+        seen = None if needs_whole_window(condition) else trouble.slider.events_between(start - self._length, end)
+        counted = condition.aggregate in ("count", "sum")
+        what = "the event count" if condition.aggregate == "count" else f"{condition.aggregate} of {condition.field}"
+        rule = f"{condition.comparison} {condition.value:,.10g}"
+        return Signal(
+            label=self._trigger.key_field,
+            entity=trouble.entity,
+            kind="condition",
+            source=self._look.scopes[0].reader.source.name,
+            text=f"{what} was {round(value, 2):,.10g} over {format_duration(condition.window)} (fires at {rule})",
+            score=abs(value - condition.value) / max(abs(condition.value), 1),
+            level=abs(value),
+            onset=_moment(seen[0] if seen and counted else start - 1),
+            latest=_moment(seen[1] if seen else end),
+            now=value,
+            measure=None if condition.aggregate == "count" else condition.field,
+            subject=self._trigger.name,
+        )
+
+    def _alive(self, entities: list[str]) -> tuple[str, ...]:
+        """A condition that stopped holding because the data stopped is no recovery."""
+        scopes = self._look.scopes
+        if not entities or len(scopes) < len(self._look.parts):
+            return ()
+        if all(scope.reader.sparse for scope in scopes):
+            return tuple(entities)
+        rollups = (scope.reader.rollup(scope.window, [self._trigger.key_field]) for scope in scopes)
+        present = {group.key[0] for rollup in rollups for group in groups(rollup)}
+        return tuple(entity for entity in entities if entity in present)

@@ -1,0 +1,46 @@
+"""What watching needs to know, and the decisions that need nothing more."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from tares.catalog.model import Agent, Catalog, Mute, Trigger
+from tares.core.masking import Masker
+from tares.sources.seam import Readers
+from tares.state.ledger import Incident, Ledger
+from tares.state.outline import masked_mute
+from tares.state.rollups import Rollups
+from tares.state.store import Store
+from tares.watch.windows import CATCH_UP
+
+
+@dataclass(frozen=True)
+class WatchContext:
+    catalog: Catalog
+    ledger: Ledger
+    readers: Readers
+    baseline: Rollups
+    mutes: tuple[Mute, ...]
+    """The catalog's and those kept in state, masked like the labels they are compared with."""
+    now: datetime
+
+    def incidents_of(self, trigger: Trigger) -> tuple[Incident, ...]:
+        wanted = (trigger.project, trigger.key_field)
+        return tuple(i for i in self.ledger.incidents.values() if (i.project, i.label) == wanted)
+
+    def mutes_in(self, project: str | None) -> tuple[Mute, ...]:
+        return tuple(mute for mute in self.mutes if mute.project in (None, project))
+
+    def is_muted(self, agent: Agent, label: str, entity: str) -> bool:
+        return any(mute.match == {label: entity} and covers(mute, self.now) for mute in self.mutes_in(agent.project))
+
+
+def context_for(
+    catalog: Catalog, ledger: Ledger, readers: Readers, store: Store, masker: Masker, now: datetime
+) -> WatchContext:
+    mutes = (*(masked_mute(mute, masker) for mute in catalog.mutes), *ledger.mutes)
+    current = tuple(mute for mute in mutes if mute.until is None or now - mute.until < 2 * CATCH_UP)
+    return WatchContext(catalog, ledger, readers, Rollups(store.directory / "rollups"), current, now)
+
+
+def covers(mute: Mute, moment: datetime) -> bool:
+    return (mute.start is None or mute.start <= moment) and (mute.until is None or moment < mute.until)

@@ -1,0 +1,69 @@
+"""Gathers what a finding's card will need once the logs are gone."""
+
+from collections.abc import Sequence
+
+from tares.catalog.model import Filter
+from tares.core.errors import SourceError
+from tares.core.records import Evidence, Line, Point, Series, Signal
+from tares.core.time import HOUR, Window
+from tares.sources.rollup import Group, groups
+from tares.sources.seam import Reader
+
+_MOST_LINES = 12
+_MOST_CHANGES = 6
+
+
+def gather(
+    readers: Sequence[Reader],
+    filters: Sequence[Filter],
+    window: Window,
+    signals: Sequence[Signal],
+    cited: Sequence[Line],
+) -> Evidence:
+    """`filters` select the entity; `window` is the one that it was flagged in."""
+    lines = cited or [signal.line for signal in signals if signal.line]
+    changes = [change for signal in signals for change in signal.changes]
+    changes += [line for line in lines if any(r.source.name == line.source and r.source.changes for r in readers)]
+    return Evidence(
+        lines=_distinct(lines)[:_MOST_LINES],
+        changes=tuple(sorted(_distinct(changes), key=lambda line: line.time))[-_MOST_CHANGES:],
+        series=_series(readers, filters, window, signals),
+    )
+
+
+def _distinct(lines: Sequence[Line]) -> tuple[Line, ...]:
+    return tuple({line.id: line for line in lines}.values())
+
+
+def _series(
+    readers: Sequence[Reader], filters: Sequence[Filter], window: Window, signals: Sequence[Signal]
+) -> Series | None:
+    # No further back than the tick has read already, and near the onset when the window is hours long.
+    read = window.before().span(window)
+    onset = signals[0].onset if signals else window.end
+    shown = read.overlap(Window(onset - HOUR, onset + 2 * HOUR)) or Window(read.end - HOUR, read.end)
+    rank = {signal.source: position for position, signal in reversed(list(enumerate(signals)))}
+    for reader in sorted(readers, key=lambda r: (r.source.changes, rank.get(r.source.name, len(signals)))):
+        lead = next((signal for signal in signals if signal.source == reader.source.name), None)
+        measure = lead.measure if lead else None
+        try:
+            rollup = reader.rollup(shown, (), filters, measures=[measure] if measure else [])
+        except SourceError:
+            continue
+        # A slow-query log holds only the slow ones, so their percentiles say little and their total says much.
+        total = reader.sparse and lead is not None and lead.kind == "slow"
+        if points := tuple(_point(group, measure, total) for group in groups(rollup, per_step=True)):
+            return Series(
+                source=reader.source.name,
+                window=shown,
+                measure=measure,
+                statistic="total" if total else "p95",
+                points=points,
+            )
+    return None
+
+
+def _point(group: Group, measure: str | None, total: bool) -> Point:
+    spread = group.measures.get(measure or "")
+    value = None if spread is None else float(f"{spread.sum if total else spread.p95:.4g}")
+    return Point(group.time, group.events, group.errors, value)

@@ -1,0 +1,63 @@
+"""A schedule trigger's look, measured and written up as the page that its agent gets."""
+
+from dataclasses import dataclass, replace
+
+from tares.catalog.model import Schedule
+from tares.core.records import Signal
+from tares.core.text import one_line
+from tares.state.facts import Measured
+from tares.watch.assessment import Assessment, Question
+from tares.watch.context import WatchContext
+from tares.watch.incidents import old_news, without_lines
+from tares.watch.page import Page, render_page
+from tares.watch.signals import assess
+from tares.watch.survey import Look
+
+_NOTES_SHOWN = 4
+
+
+@dataclass(frozen=True)
+class Review:
+    look: Look
+    assessment: Assessment
+    news: tuple[Signal, ...]
+    """The assessment's signals, less those already reported or dismissed."""
+    page: Page
+
+    @property
+    def skipped(self) -> bool:
+        condition = self.look.due.trigger.condition
+        return isinstance(condition, Schedule) and condition.skip_quiet and not self.news
+
+    def measured(self) -> Measured:
+        trigger, found = self.look.due.trigger, self.assessment
+        return Measured(
+            trigger=trigger.name,
+            project=trigger.project,
+            label=trigger.key_field,
+            window=found.window,
+            signals=without_lines(found.signals),
+            muted=without_lines(found.muted),
+            # A source that could not be read may be the very one that shows the trouble.
+            healthy=found.healthy if len(self.look.scopes) == len(self.look.parts) else (),
+        )
+
+
+def review(look: Look, context: WatchContext) -> Review:
+    trigger, now = look.due.trigger, context.now
+    question = Question(trigger, look.scopes, now, context.incidents_of(trigger), context.mutes_in(trigger.project))
+    assessment = assess(question, context.baseline)
+    notes = [f"{part.source} could not be read: {one_line(part.error, 120)}" for part in look.parts if part.error]
+    notes += [f"{part.source} was not watched from {gap}" for part in look.parts for gap, _ in part.gaps]
+    incidents = {incident.entity: incident for incident in question.incidents}
+    news, known = [], {}
+    for signal in assessment.signals:
+        if why := old_news(signal, incidents.get(signal.entity), now):
+            known[signal.entity] = why
+        else:
+            news.append(signal)
+    for signal in news:
+        known.pop(signal.entity, None)
+    notes += [f"{one_line(entity, 60)} {why}" for entity, why in list(known.items())[:_NOTES_SHOWN]]
+    page = render_page(question, replace(assessment, signals=tuple(news)), notes)
+    return Review(look, assessment, tuple(news), page)
