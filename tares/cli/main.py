@@ -27,6 +27,7 @@ COMMANDS = {
     "models": "List a provider's models and their prices.",
     "plan": "Say what a catalog change does.",
     "eval": "Score the catalog, or several models, on known cases.",
+    "comment": "Put a review on the pull request, or in the job summary.",
     "state": "Pull or push state.",
 }
 

@@ -21,10 +21,14 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def visible(text: str) -> str:
+    """Control characters spelled out."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
 def inert(text: str) -> str:
     """Text that neither a terminal nor the Actions log will take for a command."""
-    text = _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
-    return _LINE_COMMAND.sub(r"\1: ", text).replace("##[", "## [")
+    return _LINE_COMMAND.sub(r"\1: ", visible(text)).replace("##[", "## [")
 
 
 def inert_json(encoded: str) -> str:

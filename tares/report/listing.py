@@ -52,7 +52,7 @@ def describe_run(run: Run, findings: Sequence[Finding], steps: Sequence[Step]) -
         "started": rfc3339(run.started),
         "woken by": " ".join(filter(None, [run.woken_by, run.trigger, run.parent and f"from {run.parent}"])),
         "entity": run.entity and f"{run.label}={run.entity}",
-        "window": run.window and str(run.window),
+        "window": str(run.window or ""),
         "status": ": ".join(filter(None, [run.status, run.outcome or run.error])),
         "spend": f"{cost_of([run])} ({run.input_tokens:,} tokens in, {run.output_tokens:,} out)" if run.calls else None,
         "results": "; ".join(run.results),

@@ -25,12 +25,14 @@ def merge_state(into: Path, other: Path, now: datetime) -> None:
         name = source.relative_to(other)
         if _is_carried(source, name) and _adds_to(source, into / name):
             write_atomically(into / name, source.read_bytes())
-    Rollups(into / "rollups").absorb(other / "rollups")
+    baseline = Rollups(into / "rollups")
+    baseline.absorb(other / "rollups")
     merged = Store(into)
     merged.seal(now)
     # The union brings back what one side had expired. State's own clock decides, as it does in a tick.
     ledger = merged.load()
     merged.expire(ledger.now, ledger.outline.retention)
+    baseline.tidy(ledger.now)
 
 
 def _is_carried(source: Path, name: Path) -> bool:

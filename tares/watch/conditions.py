@@ -80,7 +80,7 @@ class _Evaluator:
 
     def _troubles(self, *, with_muted: bool) -> list[_Trouble]:
         """The entities for which the condition held, furthest past it first."""
-        cells = dict.fromkeys(self._expected(), list[Cell]()) | self._cells.by_entity(with_muted=with_muted)
+        cells = {entity: list[Cell]() for entity in self._expected()} | self._cells.by_entity(with_muted=with_muted)
         troubles = []
         for entity, own in cells.items():
             slider = Slider(self._condition, own, [] if with_muted else self._muted_positions(entity))
