@@ -1,0 +1,1 @@
+"""Moving state between machines, through a git branch or a workflow artifact."""
