@@ -21,7 +21,7 @@ import tenacity
 
 from tares.core.errors import TaresError
 from tares.core.masking import Masker
-from tares.core.text import one_line
+from tares.core.quoting import clip_between_words
 
 ATTEMPTS = 4
 FIRST_WAIT = 0.5
@@ -222,9 +222,7 @@ class Http:
         """Servers echo what they were sent."""
         private = [str(self._url), self._url.raw_path.decode(), *self._headers.values()]
         words = [value.split()[-1] for value in self._headers.values() if value.strip()]
-        short = one_line(Masker([*private, *words]).mask(text), 300)
-        # Half of a secret that only the catalog knows would get past its mask.
-        return short.rpartition(" ")[0] + " …" if short.endswith("…") else short
+        return clip_between_words(" ".join(Masker([*private, *words]).mask(text).split()), 300)
 
 
 def _parse_url(service: str, text: str) -> httpx.URL:

@@ -8,8 +8,11 @@ from tares.sources.connector import Connector
 
 def connector_for(source: Source) -> Connector | None:
     """None for local files. Each connector is imported only when a source uses it."""
-    if source.type == "file" and not any(path.startswith("s3://") for path in source.path):
-        return None
-    module = "s3" if source.type == "file" else source.type
-    connector: Connector = importlib.import_module(f"{__name__}.{module}").CONNECTOR
-    return connector
+    if source.type != "file":
+        connector: Connector = importlib.import_module(f"{__name__}.{source.type}").CONNECTOR
+        return connector
+    if any(path.startswith("s3://") for path in source.path):
+        from tares.sources.connectors import s3
+
+        return s3.connector(source)
+    return None

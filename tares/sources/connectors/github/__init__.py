@@ -1,0 +1,35 @@
+"""`type: github`: workflow runs, deployments and commits, as changes timed by when they finished."""
+
+from tares.catalog.endpoints import ca_file_of, headers_of, url_of
+from tares.catalog.model import Source
+from tares.core.github import GitHub
+from tares.core.time import Window
+from tares.sources.connector import Connector, FetchContext, LogFile
+from tares.sources.connectors.github.commits import commit_events
+from tares.sources.connectors.github.deployments import deployment_events
+from tares.sources.connectors.github.runs import Runs
+from tares.sources.connectors.github.scope import Scope
+from tares.sources.connectors.shared import as_source_error, write_events
+
+
+@as_source_error()
+def fetch(source: Source, window: Window, context: FetchContext) -> list[LogFile]:
+    with GitHub(
+        source.repo,
+        url=url_of(source.endpoint),
+        headers=headers_of(source.endpoint),
+        ca_file=ca_file_of(source.endpoint, context.root),
+        give_up_at=context.give_up_at,
+    ) as github:
+        scope = Scope(github, source, window)
+        runs = Runs(scope, context)
+        readers = {
+            "deployments": lambda: deployment_events(scope, runs),
+            "commits": lambda: commit_events(scope),
+            # Last, so that job logs, which are a nicety, get only the time that is left.
+            "runs": runs.events,
+        }
+        return write_events(github.repo, (read() for kind, read in readers.items() if kind in source.include), context)
+
+
+CONNECTOR = Connector(fetch, in_pieces=False, sparse=True, format="json")

@@ -1,0 +1,37 @@
+"""The range query that Prometheus defined and Loki copied."""
+
+from typing import TypeVar
+
+import msgspec
+
+from tares.core.errors import SourceError
+from tares.core.http import Http, Params
+from tares.core.quoting import clip_between_words
+
+_Result = TypeVar("_Result")
+_WANTED = {"streams": "a log query, not a metric query", "matrix": "a query that gives series of numbers"}
+
+
+class _Data(msgspec.Struct, rename="camel"):
+    result_type: str
+    result: msgspec.Raw
+
+
+class _Answer(msgspec.Struct):
+    data: _Data
+    warnings: list[str] | None = None
+
+
+def query_range(http: Http, path: str, params: Params, kind: str, shape: type[_Result]) -> list[_Result]:
+    answer: _Answer = http.get(path, params).json(_Answer)
+    # Remarks on the query itself start with its language's name. Any other warning is about a store that was down.
+    for warning in answer.warnings or ():
+        if not warning.startswith("PromQL"):
+            raise SourceError(f"{http.service} answered only in part: {clip_between_words(warning, 300)}")
+    if answer.data.result_type != kind:
+        raise SourceError(f"`query` must be {_WANTED[kind]}")
+    try:
+        results = msgspec.json.decode(answer.data.result, type=list[shape] | None, strict=False)  # type: ignore[valid-type]
+    except ValueError as error:
+        raise SourceError(f"{http.service} sent a result that cannot be read: {error}") from None
+    return results or []

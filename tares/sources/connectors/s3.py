@@ -1,0 +1,145 @@
+"""`type: file` on `s3://`: lists only the window's own hours, and downloads what may hold its events."""
+
+import os
+import re
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+
+from pyarrow import ArrowException, fs
+
+from tares.catalog.endpoints import secret
+from tares.catalog.model import Source
+from tares.core.errors import SourceError
+from tares.core.quoting import clip_between_words
+from tares.core.time import DAY, HOUR, MINUTE, Window, floor_to
+from tares.sources.connector import Connector, FetchContext, LogFile
+from tares.sources.connectors.shared import as_source_error, check_size
+
+_PLACEHOLDERS = {"{date}": "%Y-%m-%d", "{year}": "%Y", "{month}": "%m", "{day}": "%d", "{hour}": "%H"}
+_DIRECTIVE = re.compile("%[YmdH]")
+_SHIPPING = 15 * MINUTE
+"""Shippers file a batch under its first event or under its delivery, so events stray into the next folder."""
+_LONGEST_BY_HOUR = 7 * DAY
+
+
+def connector(source: Source) -> Connector:
+    return Connector(fetch, in_pieces=all("%H" in _template(path) for path in source.path))
+
+
+@as_source_error()
+def fetch(source: Source, window: Window, context: FetchContext) -> list[LogFile]:
+    try:
+        store = _Store(source, context.give_up_at)
+        objects = {info.path: info for path in source.path for info in _objects(store, path, window)}
+        wanted = [info for _, info in sorted(objects.items()) if info.size and not _older(info, window)]
+        check_size(sum(info.size for info in wanted))
+        files = [
+            LogFile(context.scratch / f"{number}{PurePosixPath(info.path).suffix[:20]}", f"s3://{info.path}")
+            for number, info in enumerate(wanted)
+        ]
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(store.download, wanted, [file.path for file in files]))
+    except (OSError, ArrowException) as error:
+        problem = clip_between_words(str(error), 400)
+        raise SourceError(f"cannot read from S3: {problem}; check the keys, `region` and `s3_endpoint`") from None
+    return files
+
+
+def _template(path: str) -> str:
+    return re.sub("|".join(map(re.escape, _PLACEHOLDERS)), lambda found: _PLACEHOLDERS[found[0]], path)
+
+
+def _objects(store: "_Store", path: str, window: Window) -> list[fs.FileInfo]:
+    template = _template(path.removeprefix("s3://"))
+    any_time = _DIRECTIVE.sub(lambda found: "[0-9]" * (4 if found[0] == "%Y" else 2), template)
+    patterns = [any_time] if window.length > _LONGEST_BY_HOUR else _for_hours(template, window)
+    found = [info for pattern in patterns for info in store.glob(pattern)]
+    # An hour without objects may be a quiet one. A path that has never matched is a mistake.
+    if not found and not next(store.glob(any_time), None):
+        raise SourceError(f"no object matches {path}; check the bucket and the path")
+    return found
+
+
+def _for_hours(template: str, window: Window) -> list[str]:
+    first = floor_to(window.start - _SHIPPING, HOUR)
+    hours = (first + HOUR * number for number in range(-((first - window.end - _SHIPPING) // HOUR)))
+    return sorted({_DIRECTIVE.sub(lambda found: hour.strftime(found[0]), template) for hour in hours})  # noqa: B023
+
+
+def _older(info: fs.FileInfo, window: Window) -> bool:
+    """Written before the window began. The store's clock says nothing about a window that `--now` put ahead of it."""
+    return bool(info.mtime and info.mtime < window.start - HOUR and window.end.timestamp() <= time.time() + 60)
+
+
+class _Store:
+    def __init__(self, source: Source, give_up_at: float) -> None:
+        # Otherwise the SDK asks the cloud's metadata address, which the catalog does not name, for keys and a region.
+        os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
+        self._give_up_at = give_up_at
+        self._listings: dict[str, list[fs.FileInfo]] = {}
+        patience = min(source.timeout.total_seconds() / 3, 10)
+        self._files = fs.S3FileSystem(
+            **_keys(source),
+            region=source.region or _setting("AWS_REGION", "AWS_DEFAULT_REGION") or "us-east-1",
+            endpoint_override=source.s3_endpoint or _setting("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"),
+            connect_timeout=patience,
+            request_timeout=patience,
+            retry_strategy=fs.AwsStandardS3RetryStrategy(max_attempts=3),
+        )
+
+    def glob(self, pattern: str) -> Iterator[fs.FileInfo]:
+        """Folder by folder, last name first, so that finding one match is cheap."""
+        bucket, *segments = pattern.split("/")
+        return self._walk(bucket, [*filter(None, segments)] or ["**"])
+
+    def download(self, info: fs.FileInfo, into: Path) -> None:
+        self._check_time()
+        with self._files.open_input_stream(info.path, compression=None) as stream, into.open("wb") as file:
+            while chunk := stream.read(16 * 2**20):
+                file.write(chunk)
+                self._check_time()
+
+    def _walk(self, folder: str, segments: Sequence[str]) -> Iterator[fs.FileInfo]:
+        self._check_time()
+        head, *rest = segments
+        if head == "**":
+            yield from self._walk(folder, rest or ["*"])
+            for info in self._list(folder):
+                if not info.is_file:
+                    yield from self._walk(info.path, segments)
+        elif re.search(r"[*?\[]", head):
+            for info in self._list(folder):
+                if info.is_file != bool(rest) and fnmatchcase(info.base_name, head):
+                    yield from self._walk(info.path, rest) if rest else [info]
+        elif rest:
+            yield from self._walk(f"{folder}/{head}", rest)
+        elif (info := self._files.get_file_info(f"{folder}/{head}")).type != fs.FileType.NotFound:
+            yield from [info] if info.is_file else self._walk(info.path, ["**"])
+
+    def _list(self, folder: str) -> list[fs.FileInfo]:
+        if folder not in self._listings:
+            entries = self._files.get_file_info(fs.FileSelector(folder, allow_not_found=True))
+            self._listings[folder] = sorted(entries, key=lambda info: info.path, reverse=True)
+        return self._listings[folder]
+
+    def _check_time(self) -> None:
+        if time.monotonic() > self._give_up_at:
+            raise SourceError("reading from S3 timed out; put {date} and {hour} in `path`, or raise `timeout`")
+
+
+def _setting(*names: str) -> str | None:
+    return next(filter(None, (os.environ.get(name, "").strip() for name in names)), None)
+
+
+def _keys(source: Source) -> dict[str, str]:
+    """Empty leaves it to the SDK: its usual variables, a profile or a web identity."""
+    if not (source.access_key_env or source.secret_key_env or source.session_token_env):
+        return {}
+    keys = {
+        "access_key": secret(source.access_key_env or "AWS_ACCESS_KEY_ID"),
+        "secret_key": secret(source.secret_key_env or "AWS_SECRET_ACCESS_KEY"),
+    }
+    return keys | ({"session_token": secret(source.session_token_env)} if source.session_token_env else {})
