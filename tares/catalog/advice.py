@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 
 from tares.catalog.draft import Draft
+from tares.catalog.endpoints import BASIC_VARIABLES
 from tares.catalog.links import agent_links
+from tares.catalog.model import Catalog
 from tares.catalog.prices import UNPRICED, price_of
 from tares.catalog.problems import Problem, warning
-from tares.catalog.secrets import secret_names
-from tares.catalog.workflow import tick_workflows
+from tares.catalog.secrets import GITHUB_TOKEN, credentials_of, secret_names
+from tares.catalog.workflow import read_workflows, tick_workflow
 
 
 def advise(draft: Draft) -> list[Problem]:
-    return sorted([*_idle(draft), *_unpriced(draft), *_secrets_not_passed(draft)])
+    return sorted([*_idle(draft), *_unpriced(draft), *_workflow(draft.catalog)])
 
 
 def _idle(draft: Draft) -> Iterator[Problem]:
@@ -40,12 +42,17 @@ def _unpriced(draft: Draft) -> Iterator[Problem]:
             )
 
 
-def _secrets_not_passed(draft: Draft) -> Iterator[Problem]:
-    for workflow in tick_workflows(draft.catalog.root):
-        for name in secret_names(draft.catalog):
-            if not workflow.passes(name):
-                yield warning(
-                    workflow.location,
-                    f"the catalog needs {name}, which this workflow does not pass to the tick; "
-                    f"add '{name}: ${{{{ secrets.{name} }}}}' to the step's 'env'",
-                )
+def _workflow(catalog: Catalog) -> Iterator[Problem]:
+    workflow = tick_workflow(read_workflows(catalog.root))
+    if workflow is None:
+        return
+    for name in sorted(set(secret_names(catalog)) - workflow.variables - set(BASIC_VARIABLES)):
+        what = f"the catalog needs {name}, which this workflow does not pass to the tick"
+        yield warning(workflow.location, f"{what}; add '{name}: ${{{{ secrets.{name} }}}}' to the step's 'env'")
+    opens_issues = any(
+        GITHUB_TOKEN in credentials_of(target) for target in catalog.notify if target.type == "github_issue"
+    )
+    if opens_issues and workflow.lacks_issues:
+        yield warning(
+            workflow.lacks_issues, "the catalog opens GitHub issues, and this job may not; add 'issues: write'"
+        )

@@ -144,12 +144,13 @@ def provider(entry: Entry) -> Provider:
         for model, price in entry.get("prices", {}).items()
         if len(price) == len(Price.__struct_fields__)
     }
+    # A vendor's key goes to another address only when the catalog says so.
     return fill(
         Provider,
         entry,
         kind=kind,
         prices=prices,
-        api_key_env=entry.get("api_key_env", built_in.api_key_env),
+        api_key_env=entry.get("api_key_env", None if "base_url" in entry else built_in.api_key_env),
         default_model=entry.get("default_model", built_in.default_model),
     )
 

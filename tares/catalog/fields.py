@@ -14,12 +14,19 @@ class Fields(Struct, frozen=True):
     measures: tuple[str, ...] = ()
 
 
+USUAL = Fields(("service", "status_code"), ("duration_ms",))
+"""Found under their usual names. The labels only when the source declares none."""
 BY_FORMAT = {
     "postgres": Fields(("database", "user"), ("duration_ms",)),
 }
 BY_TYPE = {
-    "github": Fields(("repo", "workflow", "environment", "branch", "status")),
+    "github": Fields(("kind", "repo", "workflow", "branch", "environment", "service", "status")),
+    "alertmanager": Fields(("alertname", "severity", "service", "namespace", "instance")),
+    "prometheus": Fields(("service", "job", "instance"), ("value",)),
+    "loki": Fields(("service", "namespace")),
 }
+"""Each is a top-level field of the connector's events."""
+_PARSED = ("file", "command", "loki")
 
 
 def labels_of(source: Source) -> set[str]:
@@ -32,4 +39,7 @@ def measures_of(source: Source) -> set[str]:
 
 
 def _brought(source: Source) -> list[Fields]:
-    return [BY_TYPE[source.type]] if source.type in BY_TYPE else list(BY_FORMAT.values())
+    brought = [BY_TYPE.get(source.type, Fields())]
+    if source.type in _PARSED:
+        brought += [Fields((), USUAL.measures) if source.labels else USUAL, *BY_FORMAT.values()]
+    return brought

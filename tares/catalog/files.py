@@ -15,7 +15,7 @@ def is_inside(root: Path, path: Path) -> bool:
     return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root))
 
 
-def is_catalog_file(name: str) -> bool:
+def is_yaml(name: str) -> bool:
     # Dot files are editors' locks and archivers' leftovers.
     return name.endswith((".yaml", ".yml")) and not name.startswith(".")
 
@@ -26,7 +26,7 @@ def read_files(root: Path, problems: list[Problem]) -> dict[str, bytes]:
     if not is_inside(root, folder):
         problems.append(Problem(Location(FOLDER), "this links to a folder outside the project; move it in"))
         return {}
-    paths = sorted(path for path in folder.glob("*") if is_catalog_file(path.name))
+    paths = sorted(path for path in folder.glob("*") if is_yaml(path.name))
     if not 0 < len(paths) <= MAX_FILES:
         missing = f"no *.yaml file in {folder}; run `tares init`, or name the project's root with -C"
         problems.append(Problem(Location(FOLDER), f"over {MAX_FILES} files; merge some" if paths else missing))

@@ -1,30 +1,26 @@
-"""Which agent's findings wake which other agent."""
-
-from datetime import timedelta
+"""What wakes each agent: whose findings, and how much of its schedule."""
 
 from msgspec import Struct
 
-from tares.catalog.model import FINDINGS, Catalog, Filter, Trigger
+from tares.catalog.model import FINDINGS, Agent, Catalog, Filter, Trigger
 from tares.catalog.values import texts
+from tares.core.time import DAY, HOUR
 
 
 class Link(Struct, frozen=True):
     origin: str
     target: str
-    cooldown: timedelta
-    verdict: str | None = None
-    """Set for a handoff."""
     trigger: Trigger | None = None
-    """Set for a trigger over findings, even a paused one."""
+    """A trigger over findings, even a paused one; None for a handoff."""
 
 
 def agent_links(catalog: Catalog) -> list[Link]:
     links = []
     for agent in catalog.agents.values():
-        links += [Link(agent.name, handoff.agent, handoff.cooldown, handoff.verdict) for handoff in agent.handoffs]
+        links += [Link(agent.name, handoff.agent) for handoff in agent.handoffs]
         trigger = catalog.triggers.get(agent.trigger or "")
         if trigger and FINDINGS in trigger.sources:
-            links += [Link(author, agent.name, trigger.cooldown, trigger=trigger) for author in flagged_by(trigger)]
+            links += [Link(author, agent.name, trigger) for author in flagged_by(trigger)]
     return [link for link in links if link.origin in catalog.agents and link.target in catalog.agents]
 
 
@@ -45,3 +41,24 @@ def _matches(rule: Filter, value: str) -> bool:
         return (value in wanted) != (rule.op == "neq")
     # A regular expression is not run here: one from an unreviewed change could take forever.
     return rule.op != "contains" or any(item in value for item in wanted)
+
+
+def running_agents(catalog: Catalog) -> set[str]:
+    """The agents that a tick can reach, from a trigger or down a chain of findings."""
+    running = [agent.name for trigger in catalog.watching() for agent in catalog.agents_on(trigger)]
+    links = [
+        link
+        for link in agent_links(catalog)
+        if not link.trigger or catalog.agents[link.target] in catalog.agents_on(link.trigger)
+    ]
+    for name in running:
+        running += {link.target for link in links if link.origin == name}.difference(running)
+    return set(running)
+
+
+def hours_capped(catalog: Catalog, agent: Agent) -> float:
+    """For how many hours a day the agent's schedule asks for runs that its daily cap refuses."""
+    schedule = catalog.schedule_of(agent)
+    if not agent.model or not schedule or schedule.skip_quiet:
+        return 0
+    return max(0, (DAY - agent.daily_cap * min(schedule.every, DAY)) / HOUR)

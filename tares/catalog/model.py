@@ -240,6 +240,10 @@ class Catalog(Struct, frozen=True, kw_only=True):
             return []
         return [agent for agent in self.agents.values() if agent.trigger == trigger.name and agent.enabled]
 
+    def watching(self) -> list[Trigger]:
+        """The triggers that read logs and wake somebody."""
+        return [t for t in self.triggers.values() if self.agents_on(t) and FINDINGS not in t.sources]
+
     def schedule_of(self, agent: Agent) -> Schedule | None:
         """The schedule that wakes the agent, unless either is switched off."""
         trigger = self.triggers.get(agent.trigger or "")

@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterator
 
 from tares.catalog.model import Catalog, Endpoint, McpServer, Notify, Source
+from tares.catalog.presets import PROVIDERS
 from tares.core.masking import Masker
 
 GITHUB_TOKEN = "GITHUB_TOKEN"
-_AMBIENT = (GITHUB_TOKEN, "GH_TOKEN", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+AWS_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+_AMBIENT = (GITHUB_TOKEN, "GH_TOKEN", *AWS_VARIABLES, *(p.api_key_env for p in PROVIDERS.values() if p.api_key_env))
 # A command's `env` also carries plain settings. Hiding "production" or "eu-west-1" would garble every log line.
 _SETTING = re.compile(
     r"(.*_)?(REGION|ZONE|PROFILE|NAMESPACE|CONTEXT|CLUSTER|PROJECT|ENV|ENVIRONMENT|STAGE|SERVICE|HOME|PATH|DIR|LANG|TZ)"
@@ -16,14 +18,14 @@ _SETTING = re.compile(
 _SHORTEST_PASSED_SECRET = 6
 
 
-def endpoint_variables(endpoint: Endpoint) -> list[str]:
+def _endpoint_variables(endpoint: Endpoint) -> list[str]:
     names = [endpoint.url_env, endpoint.token_env, endpoint.username_env, endpoint.password_env]
     return [name for name in [*names, *endpoint.headers_env.values()] if name]
 
 
 def credentials_of(entry: Source | McpServer | Notify) -> list[str]:
     """The variables that Tares itself signs in with, defaults included."""
-    names = endpoint_variables(entry.endpoint)
+    names = _endpoint_variables(entry.endpoint)
     if not isinstance(entry, McpServer) and entry.type in ("github", "github_issue") and not entry.endpoint.token_env:
         names.append(GITHUB_TOKEN)
     if isinstance(entry, Source):
@@ -57,7 +59,7 @@ def _credentials(catalog: Catalog) -> Iterator[str]:
     for entries in (catalog.sources.values(), catalog.mcp_servers.values(), catalog.notify):
         for entry in entries:
             yield from credentials_of(entry)
-    yield from endpoint_variables(catalog.heartbeat or Endpoint())
+    yield from _endpoint_variables(catalog.heartbeat or Endpoint())
 
 
 def _passed_on(catalog: Catalog) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """A catalog made safe to run on an unreviewed change: no model, command, connection or file outside the project."""
 
-import glob
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,6 +9,8 @@ from msgspec.structs import replace
 from tares.catalog.files import is_inside
 from tares.catalog.model import FINDINGS, Catalog, Source
 from tares.catalog.presets import PROVIDERS
+from tares.core.errors import SourceError
+from tares.sources.files import find_files
 
 
 class Offline(Struct, frozen=True):
@@ -47,11 +49,11 @@ def why_not_local(source: Source, root: Path) -> str | None:
         return "it runs a command"
     if source.type != "file" or any("://" in pattern for pattern in source.path):
         return "it is read over the network"
-    for pattern in source.path:
-        if pattern.startswith("~") or not _may_read(root, root / pattern):
-            return "its path leaves the project"
-        if not all(_may_read(root, root / match) for match in glob.iglob(pattern, root_dir=root, recursive=True)):
-            return "one of its files is a link that leaves the project"
+    if not all(_may_read(root, root / pattern) for pattern in source.path):
+        return "its path leaves the project"
+    with suppress(SourceError):  # That no file matches is for the tick to report.
+        if not all(_may_read(root, file.path) for file in find_files(source.path, root)):
+            return "one of its files lies outside the project"
     return None
 
 

@@ -1,11 +1,13 @@
 """Agents: what they refer to, their verdicts and their handoffs."""
 
+import math
 import re
 from collections.abc import Iterator
 
 from tares.catalog.checks.shared import can_give, listed, same_project
 from tares.catalog.draft import Draft
 from tares.catalog.entries import complete
+from tares.catalog.links import hours_capped
 from tares.catalog.model import Agent
 from tares.catalog.nodes import Mapping
 from tares.catalog.problems import Problem, quoted, suggest, warning
@@ -94,12 +96,9 @@ def never_gives(agent: Agent, verdict: str) -> str:
 
 
 def _cadence(draft: Draft, agent: Agent, entry: Mapping) -> Iterator[Problem]:
-    schedule = draft.catalog.schedule_of(agent)
-    if not agent.model or not schedule or schedule.skip_quiet or schedule.every < MINUTE:
-        return
-    runs = -(-DAY // schedule.every)
-    if runs > agent.daily_cap and not entry.lost("daily_cap"):
-        hours = 24 * (1 - agent.daily_cap / runs)
+    schedule, hours = draft.catalog.schedule_of(agent), hours_capped(draft.catalog, agent)
+    if schedule and hours and schedule.every >= MINUTE and not entry.lost("daily_cap"):
+        runs = math.ceil(DAY / schedule.every)
         yield warning(
             entry.at("daily_cap") if "daily_cap" in entry else entry.at("trigger"),
             f"every {format_duration(schedule.every)} is {runs} runs a day, above the daily cap of {agent.daily_cap} "

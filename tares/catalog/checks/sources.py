@@ -21,6 +21,10 @@ def check(draft: Draft) -> Iterator[Problem]:
         yield from at_least(entry, "step")
         yield from _labels(source, entry)
         yield from _parsing(source, entry)
+        if len({"://" in path for path in source.path}) > 1:
+            yield Problem(entry.at("path"), "this mixes local paths with a bucket's; make a source of each")
+        if any("://" in path and not path.startswith("s3://") for path in source.path):
+            yield Problem(entry.at("path"), "'path' reads local files and s3://; fetch others with a 'command' source")
         if source.type == "prometheus" and len(source.measures) > 1:
             fix = "keep one name, and add a source for each other query"
             yield Problem(entry.at("measures"), f"a prometheus query gives one measure; {fix}")

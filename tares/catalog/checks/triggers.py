@@ -59,8 +59,10 @@ def _fields(trigger: Trigger, entry: Mapping, sources: list[Source]) -> Iterator
     if measure and measure not in measures:
         yield lacking(condition.at("field"), "measure", measure, measures, sources)
     known = labels | measures | EVENT_FIELDS
+    read = {label.field for source in sources for label in source.labels}
+    read |= {measure.field for source in sources for measure in source.measures}
     for rule, written in filters_in(entry, "filters"):
-        if rule.field in known or any(rule.field == item.field for s in sources for item in (*s.labels, *s.measures)):
+        if rule.field in known or rule.field in read:
             continue
         # A filter may name any field of the log, so an unknown one is refused only when it looks like a slip.
         problem = lacking(written.at("field"), "label", rule.field, known, sources)

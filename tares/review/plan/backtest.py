@@ -1,0 +1,123 @@
+"""Replays both catalogs on `rules` over the logs at hand, and says which findings appear or vanish."""
+
+import tempfile
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from msgspec import Struct
+
+from tares.catalog.model import Catalog
+from tares.core.errors import SourceError, TaresError, UsageError
+from tares.core.records import Finding, TickReport
+from tares.core.time import DAY, HOUR, Window
+from tares.review.offline import offline
+from tares.review.replay import log_span, replay
+from tares.state.store import Store
+from tares.watch.windows import period
+
+MAX_TICKS = 300
+_LONGEST = 7 * DAY
+
+
+class Episode(Struct, frozen=True, kw_only=True):
+    """One verdict on one incident, however many ticks repeated it."""
+
+    label: str
+    entity: str
+    verdict: str | None
+    agent: str
+    headline: str
+    first: datetime
+    last: datetime
+    findings: int
+
+
+class Backtest(Struct, frozen=True, kw_only=True):
+    skipped: str | None = None
+    """Why there was no replay."""
+    window: Window | None = None
+    appeared: list[Episode] = []
+    vanished: list[Episode] = []
+    unchanged: int = 0
+    left_out: dict[str, str] = {}
+    """The sources that were not replayed, and why."""
+    problems: list[str] = []
+
+
+def backtest(before: Catalog, after: Catalog, now: datetime, start: datetime | None, end: datetime | None) -> Backtest:
+    old, new = offline(before), offline(after)
+    left_out = old.left_out | new.left_out
+    catalogs = [catalog for catalog in (old.catalog, new.catalog) if _paces(catalog)]
+    if not catalogs:
+        return Backtest(skipped="no trigger watches log files inside the project", left_out=left_out)
+    try:
+        window = _window(catalogs, now, start, end)
+        reports_before, reports_after = _replay(old.catalog, window), _replay(new.catalog, window)
+    except TaresError as error:
+        return Backtest(skipped=str(error), left_out=left_out)
+    was, found = _episodes(reports_before), _episodes(reports_after)
+    # Another cadence reports the same trouble up to one interval sooner or later.
+    slack = max(HOUR / 2, *(pace for catalog in catalogs for pace in _paces(catalog)))
+    appeared = _unmatched(found, was, slack)
+    failures = {s.name: s.error for report in reports_before + reports_after for s in report.sources if s.error}
+    return Backtest(
+        window=window,
+        appeared=appeared,
+        vanished=_unmatched(was, found, slack),
+        unchanged=len(found) - len(appeared),
+        left_out=left_out,
+        problems=[f"Source {name} failed: {error}" for name, error in failures.items()],
+    )
+
+
+def _paces(catalog: Catalog) -> list[timedelta]:
+    return [period(trigger.condition) for trigger in catalog.watching()]
+
+
+def _window(catalogs: list[Catalog], now: datetime, start: datetime | None, end: datetime | None) -> Window:
+    """Without a start, as much of the newest logs as a pull request can wait for."""
+    spans = []
+    for catalog in catalogs:
+        with suppress(UsageError, SourceError):  # The other catalog may be the one whose logs are here.
+            spans.append(log_span(catalog, now))
+    if not spans:
+        raise SourceError("the logs that the catalog watches are not at hand")
+    end = end or max(span.end for span in spans)
+    reach = min(_LONGEST, MAX_TICKS * min(pace for catalog in catalogs for pace in _paces(catalog)))
+    return Window(start or max(end - reach, min(span.start for span in spans)), end)
+
+
+def _replay(catalog: Catalog, window: Window) -> list[TickReport]:
+    if not _paces(catalog):
+        return []
+    with tempfile.TemporaryDirectory(prefix="tares-plan-") as scratch:
+        return replay(catalog, Store(Path(scratch)), window)
+
+
+def _episodes(reports: list[TickReport]) -> list[Episode]:
+    groups: dict[tuple[str | None, ...], list[Finding]] = {}
+    for finding in (finding for report in reports for finding in report.findings):
+        groups.setdefault((finding.incident, finding.label, finding.entity, finding.verdict), []).append(finding)
+    return [
+        Episode(
+            label=first.label,
+            entity=first.entity,
+            verdict=first.verdict,
+            agent=first.agent,
+            headline=first.headline,
+            first=first.time,
+            last=findings[-1].time,
+            findings=len(findings),
+        )
+        for findings in groups.values()
+        for first in findings[:1]
+    ]
+
+
+def _unmatched(episodes: list[Episode], others: list[Episode], slack: timedelta) -> list[Episode]:
+    def same(one: Episode, other: Episode) -> bool:
+        about = (one.label, one.entity, one.verdict) == (other.label, other.entity, other.verdict)
+        return about and one.first - slack <= other.last and other.first - slack <= one.last
+
+    return [episode for episode in episodes if not any(same(episode, other) for other in others)]
