@@ -18,7 +18,7 @@ def account(report: TickReport, ledger: Ledger) -> str:
     rows = list(_rows(report, ledger)) or [("", "Nothing was due.")]
     status = status_of(ledger)
     for_the_reader = [f"  {concern.reason} {concern.fix}" for concern in status.concerns]
-    return "\n".join([f"Tick at {rfc3339(report.now)}", *_aligned(rows), status.title, *for_the_reader])
+    return "\n".join([f"{occasion(report)} at {rfc3339(report.now)}", *_aligned(rows), status.title, *for_the_reader])
 
 
 def findings_account(ledger: Ledger) -> str:
@@ -31,6 +31,10 @@ def findings_account(ledger: Ledger) -> str:
     return "\n".join(_aligned(rows)) or "No incidents."
 
 
+def occasion(report: TickReport) -> str:
+    return "Run by hand" if any(run.woken_by == "manual" for run in report.runs) else "Tick"
+
+
 def last_words(report: TickReport) -> list[Finding]:
     """The tick's last finding about each entity: the root cause, where one followed triage."""
     return list({(each.project, each.label, each.entity): each for each in report.findings}.values())
@@ -41,6 +45,13 @@ def reading(source: SourceStatus) -> str:
         return f"FAILED: {source.error}"
     unreadable = f", {plural(source.unparsed, 'unreadable line')}" if source.unparsed else ""
     return plural(source.events, "event") + unreadable
+
+
+def ending(run: Run, report: TickReport) -> str:
+    if run.status != "ok":
+        return f"{run.status.upper()}: {run.error}"
+    findings = sum(finding.run == run.id for finding in report.findings)
+    return plural(findings, "finding") if findings else "nothing to report"
 
 
 def _aligned(rows: list[tuple[str, str]]) -> list[str]:
@@ -56,7 +67,7 @@ def _rows(report: TickReport, ledger: Ledger) -> Iterator[tuple[str, str]]:
     if report.skipped_quiet:
         yield "quiet", f"{listed(report.skipped_quiet)}: no signal, so no agent was woken"
     for run in report.runs:
-        yield "ran", _ending(run, [finding for finding in report.findings if finding.run == run.id])
+        yield "ran", f"{_who(run)}: {ending(run, report)}"
         yield from (("", result) for result in run.results)
     for finding in last_words(report):
         yield "found", f"{finding.entity}{f' [{finding.verdict}]' if finding.verdict else ''}: {finding.headline}"
@@ -70,8 +81,5 @@ def _rows(report: TickReport, ledger: Ledger) -> Iterator[tuple[str, str]]:
         yield "spent", f"{cost_of(list(report.runs))} in this tick, {total_spend(ledger).month.cost} this month"
 
 
-def _ending(run: Run, findings: list[Finding]) -> str:
-    who = f"{run.agent}{f' on {run.entity}' if run.entity else ''} ({engine(run.provider, run.model)})"
-    if run.status != "ok":
-        return f"{who}: {run.status.upper()}: {run.error}"
-    return f"{who}: {plural(len(findings), 'finding') if findings else 'nothing to report'}"
+def _who(run: Run) -> str:
+    return f"{run.agent}{f' on {run.entity}' if run.entity else ''} ({engine(run.provider, run.model)})"

@@ -1,10 +1,10 @@
 """A tick as Markdown for the page of its GitHub Actions run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tares.core.records import TickReport
 from tares.core.text import one_line, plural
-from tares.report.account import last_words, reading
+from tares.report.account import ending, last_words, occasion, reading
 from tares.report.markdown import escape, fenced, table
 from tares.report.spend import spend_by_agent, total_spend
 from tares.report.status import status_of
@@ -21,14 +21,16 @@ def job_summary(report: TickReport, ledger: Ledger) -> str:
     status = status_of(ledger)
     unreviewed = [(signal.entity, signal.source, signal.text) for signal in report.unreviewed]
     gaps = [(gap.source, utc(gap.window.start), utc(gap.window.end), gap.reason) for gap in report.gaps]
+    runs = [(run.agent, run.entity or "", engine(run.provider, run.model), ending(run, report)) for run in report.runs]
     blocks = [
         f"## {_MARKS[status.state]} {status.title}",
-        f"Tick of {utc(report.now)}." + ("" if report.sources or report.runs else " Nothing was due."),
+        f"{occasion(report)} at {utc(report.now)}." + ("" if report.sources or report.runs else " Nothing was due."),
         "\n".join(f"- {escape(concern.reason)} {concern.fix}" for concern in status.concerns[:_MOST]),
         *_findings(report, ledger),
         _section("Unreviewed signals", ("Entity", "Source", "Measured"), unreviewed),
         _section("Other incidents", ("Entity", "State", "Headline"), _other_incidents(report, ledger)),
         _section("Gaps", ("Source", "From", "To", "Why"), gaps),
+        _section("Runs", ("Agent", "Entity", "Ran on", "Ended with"), runs),
         _section("Sources", ("Source", "Read"), [(source.name, reading(source)) for source in report.sources]),
         _section("Spend", ("Agent", "This tick", "Today", "This month", "Budget"), _spend(report, ledger)),
     ]
@@ -37,7 +39,7 @@ def job_summary(report: TickReport, ledger: Ledger) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _section(title: str, header: tuple[str, ...], rows: list[tuple[str, ...]] | list[tuple[str, str]]) -> str:
+def _section(title: str, header: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> str:
     if not rows:
         return ""
     shown = [[one_line(cell, _WIDEST) for cell in row] for row in rows[:_MOST]]

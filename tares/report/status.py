@@ -17,7 +17,16 @@ from tares.state.ledger import Ledger, Tick
 State = Literal["blind", "idle", "unreviewed", "incidents", "silent", "watching"]
 """Most serious first. `idle`: nothing is being watched. `silent`: a source that should have events has none."""
 
-_REASON_LIMIT = 400
+_TITLES = {
+    "blind": "Blind: some logs were not watched",
+    "idle": "Not watching",
+    "unreviewed": "Signals unreviewed",
+    "silent": "A source has gone silent",
+    "watching": "Watching: no incident open",
+}
+_PAUSES_FOR_A_HABIT = 3
+_REASON_LIMIT = 600
+_ENTITY_LIMIT = 60
 
 
 class Concern(Struct, frozen=True):
@@ -40,21 +49,15 @@ class Status(Struct, frozen=True):
 def status_of(ledger: Ledger) -> Status:
     """As of the last tick. Only `overdue_at` knows whether that is still recent."""
     found = [*_of_schedule(ledger), *_of_sources(ledger), *_of_gaps(ledger), *_of_agents(ledger)]
-    if not found and (tick := last_tick(ledger)):
-        found = [_concern("unreviewed", text, text, "See the tick's log.") for text in tick.problems]
+    if all(each.state == "silent" for each in found) and (tick := last_tick(ledger)):
+        found += [_concern("unreviewed", text, text, "See the tick's log.") for text in tick.problems]
     concerns = sorted({each.key: each for each in found}.values(), key=lambda each: get_args(State).index(each.state))
     opened = len(ledger.open_incidents())
     incidents = f"{plural(opened, 'incident')} open"
     state = concerns[0].state if concerns else "watching"
     if opened and state in ("silent", "watching"):
         return Status("incidents", incidents, tuple(concerns))
-    title = {
-        "blind": "Blind: some logs were not watched",
-        "idle": "Not watching",
-        "unreviewed": "Signals unreviewed",
-        "silent": "Watching, but a source is silent",
-        "watching": "Watching: no incident open",
-    }[state]
+    title = _TITLES[state]
     return Status(state, f"{title} · {incidents}" if opened else title, tuple(concerns))
 
 
@@ -76,9 +79,10 @@ def overdue_at(ledger: Ledger) -> datetime | None:
         return None
     conditions = [trigger.condition for trigger, _ in active(ledger.outline)]
     everies = [condition.every for condition in conditions if isinstance(condition, Schedule)]
-    # Without a schedule trigger, only the ticks themselves say how often the cron runs.
-    pauses = sorted(later - earlier for earlier, later in pairwise(times)) or [timedelta()]
-    interval = min(everies) if everies else pauses[len(pauses) // 2]
+    # The cron may well run less often than any trigger asks, and only the ticks themselves show it.
+    pauses = [later - earlier for earlier, later in pairwise(times)]
+    usual = sorted(pauses)[len(pauses) // 2] if len(pauses) >= _PAUSES_FOR_A_HABIT else timedelta()
+    interval = max(usual, min(everies, default=usual))
     return times[-1] + max(2 * interval, HOUR)
 
 
@@ -140,31 +144,32 @@ def _of_gaps(ledger: Ledger) -> Iterator[Concern]:
 
 
 def _of_agents(ledger: Ledger) -> Iterator[Concern]:
-    for entry in _latest_watched(ledger):
-        if (run := ledger.runs.get(entry.run or "")) and run.status != "ok":
-            why = run.error or run.status
-            yield _unreviewed(f"{run.agent}|{why}", f"{run.agent} did not review its last window", why)
-    waiting: dict[tuple[str, str], list[str]] = {}
+    """One concern for each cause, however much it has held up."""
+    held_up: dict[str, dict[str, None]] = {}
+    for why, what in _not_reviewed(ledger):
+        held_up.setdefault(why, {})[what] = None
+    for why, things in held_up.items():
+        yield _concern("unreviewed", f"agent {why}", f"Not reviewed: {listed(list(things))}. Why: {why}", _fix_for(why))
+
+
+def _not_reviewed(ledger: Ledger) -> Iterator[tuple[str, str]]:
+    """Pairs of why and what."""
+    for incident in ledger.open_incidents():
+        if incident.unreviewed:
+            yield incident.unreviewed, one_line(incident.entity, _ENTITY_LIMIT)
     for wakeup in ledger.owed.values():
         about = (wakeup.agent, wakeup.entity)
         tried = next((run for run in reversed(ledger.runs.values()) if (run.agent, run.entity) == about), None)
-        why = wakeup.refused or (tried and tried.error) or "its run is still owed"
-        waiting.setdefault((wakeup.agent, why), []).append(wakeup.entity)
-    for (agent, why), entities in waiting.items():
-        yield _unreviewed(f"owed {agent}|{why}", f"{agent} has yet to look at {listed(entities)}", why)
-    unseen: dict[str, list[str]] = {}
-    for incident in ledger.open_incidents():
-        if incident.unreviewed:
-            unseen.setdefault(incident.unreviewed, []).append(incident.entity)
-    for why, entities in unseen.items():
-        yield _unreviewed(f"signals|{why}", f"No agent has reviewed the signals on {listed(entities)}", why)
+        why = wakeup.refused or (tried and tried.error) or f"a run of {wakeup.agent} is still owed"
+        yield why, one_line(wakeup.entity, _ENTITY_LIMIT)
+    for entry in _latest_watched(ledger):
+        if (run := ledger.runs.get(entry.run or "")) and run.status != "ok":
+            yield run.error or run.status, f"the last window of {entry.trigger}"
 
 
-def _unreviewed(key: str, what: str, why: str) -> Concern:
-    if "budget" in why:
-        fix = "Raise the agent's `budget_usd`, or give it a cheaper model."
-    elif "daily cap" in why:
-        fix = "Raise the agent's `daily_cap`, or set `skip_quiet: true` on its trigger."
-    else:
-        fix = "Check the provider and its key with `tares doctor`. The next tick tries again."
-    return _concern("unreviewed", key, f"{what}: {why}", fix)
+def _fix_for(why: str) -> str:
+    if "its budget" in why:
+        return "Raise the agent's `budget_usd`, or give it a cheaper model."
+    if "its daily cap" in why:
+        return "Raise the agent's `daily_cap`, or set `skip_quiet: true` on its trigger."
+    return "Check the provider with `tares doctor`, and the run with `tares runs`. The next tick tries again."

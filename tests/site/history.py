@@ -73,7 +73,7 @@ class History:
             for incident in self.journal.ledger.open_incidents():
                 if incident.entity in closing:
                     self.journal.record(facts.IncidentClosed(incident=incident.id, reason="measured healthy for 30m"))
-            self.journal.finish(tuple(filter(None, [failure, blind])))
+            self.journal.end(filter(None, [failure, blind]))
 
     def _triage(self, broken, failure):
         known = {incident.entity for incident in self.journal.ledger.open_incidents()}

@@ -5,13 +5,15 @@ from datetime import datetime, timedelta
 from itertools import groupby
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tares.core.records import Evidence, Line, Point, Series, Signal
-from tares.core.time import Window
+from tares.core.time import HOUR, Window, floor_to
 from tares.report.words import per
 
 _MOST_COLUMNS = 120
 _MOST_CHANGES = 3
+_LONGEST = 6 * HOUR
 _HEADROOM = 0.86
 
 
@@ -32,24 +34,23 @@ class Chart(Struct, frozen=True):
     changes: tuple[Change, ...] = ()
 
 
-def incident_chart(evidence: Evidence, signals: Sequence[Signal], onset: datetime) -> Chart | None:
-    """What the most serious signal measured."""
-    series = evidence.series
-    if series is None or not series.points:
+def incident_chart(evidence: Sequence[Evidence], signals: Sequence[Signal], onset: datetime) -> Chart | None:
+    """What the most serious signal measured. `evidence` is oldest first."""
+    series = _joined([each.series for each in evidence if each.series], signals)
+    if series is None:
         return None
-    step, window = timedelta(seconds=series.step_seconds), series.window
+    step = timedelta(seconds=series.step_seconds)
+    window = Window(floor_to(series.window.start, step), series.window.end)
     title, values = _plotted(series, step, next((each.kind for each in signals if each.source == series.source), None))
-    nearest = sorted(
-        (line for line in evidence.changes if line.time in window), key=lambda line: abs(line.time - onset)
-    )
-    changes = sorted(nearest[:_MOST_CHANGES], key=lambda line: line.time)
+    changes = {line.id: line for each in evidence for line in each.changes if line.time in window}
+    nearest = sorted(changes.values(), key=lambda line: abs(line.time - onset))[:_MOST_CHANGES]
     return Chart(
         title,
         window,
         *_outline([(point.time, value) for point, value in zip(series.points, values, strict=True)], window, step),
         onset=onset if window.start <= onset <= window.end else None,
         onset_x=_x(onset, window),
-        changes=tuple(Change(_x(line.time, window), line, _word_for(line)) for line in changes),
+        changes=tuple(Change(_x(c.time, window), c, _word_for(c)) for c in sorted(nearest, key=lambda c: c.time)),
     )
 
 
@@ -61,6 +62,23 @@ def volume_chart(volumes: Sequence[tuple[datetime, int]]) -> Chart | None:
     step = window.length / len(volumes)
     columns = [(window.start + step * n, events) for n, (_, events) in enumerate(volumes)]
     return Chart("Events per tick", window, *_outline(columns, window, step))
+
+
+def _joined(parts: list[Series], signals: Sequence[Signal]) -> Series | None:
+    """Each finding stores a short series. Those that follow on from the first make one that shows the course."""
+    wanted = [(signal.source, signal.measure) for signal in signals[:1]]
+    parts = [part for part in parts if (part.source, part.measure) in wanted] or parts
+    if not parts:
+        return None
+    first, window = parts[0], parts[0].window
+    points: dict[datetime, Point] = {}
+    for part in parts:
+        alike = (part.source, part.measure, part.statistic) == (first.source, first.measure, first.statistic)
+        if alike and part.window.start <= window.end and window.length < _LONGEST:
+            window = window.span(part.window)
+            # A window's edge cuts a minute short; the fuller count of that minute is the true one.
+            points |= {new.time: new for new in part.points if new.events >= points.get(new.time, new).events}
+    return replace(first, window=window, points=tuple(points.values()))
 
 
 def _plotted(series: Series, step: timedelta, kind: str | None) -> tuple[str, list[float]]:

@@ -1,7 +1,7 @@
 """Jinja, with the filters that the templates use."""
 
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -13,6 +13,13 @@ from tares.report import addresses, words
 from tares.report.site.coverage import LEGEND
 from tares.report.site.notes import note_html
 
+_TIME_STYLES = {
+    "clock": "{0:%H:%M} UTC",
+    "second": "{0:%H:%M:%S} UTC",
+    "minute": "{0.day} {0:%b %H:%M} UTC",
+    "year": "{0.day} {0:%b %Y %H:%M} UTC",
+}
+
 
 @cache
 def environment() -> Environment:
@@ -23,22 +30,24 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        optimized=False,  # Each tick compiles afresh, and folding constants costs more than it saves.
+        optimized=False,  # A fresh runner compiles them all, and folding constants costs more than it saves.
     )
-    filters = (clip, one_line, plural, rfc3339, note_html, when, with_code, number)
-    filters += (addresses.agent_page, addresses.incident_page, addresses.run_page)
-    filters += (words.cost_of, words.dollars, words.engine, words.listed, words.span, words.wakes)
-    jinja.filters.update({function.__name__: function for function in filters})
+    for filters in (
+        (note_html, number, when, with_code),
+        (clip, one_line, plural, rfc3339),
+        (addresses.agent_page, addresses.incident_page, addresses.run_page),
+        (words.cost_of, words.dollars, words.engine, words.listed, words.span, words.wakes),
+    ):
+        jinja.filters.update({function.__name__: function for function in filters})
     jinja.globals.update(LEGEND=LEGEND)
     return jinja
 
 
+@lru_cache(maxsize=4096)
 def when(moment: datetime, style: str = "minute") -> Markup:
     """In UTC, until site.js puts it in the reader's zone. The styles are the same there."""
-    text = {"minute": "{0.day} {0:%b %H:%M} UTC", "clock": "{0:%H:%M} UTC", "second": "{0:%H:%M:%S} UTC"}
-    text["year"] = "{0.day} {0:%b %Y %H:%M} UTC"
     stamp = rfc3339(moment.replace(microsecond=0))
-    return Markup(f'<time datetime="{stamp}" data-style="{style}">{text[style].format(moment)}</time>')
+    return Markup(f'<time datetime="{stamp}" data-style="{style}">{_TIME_STYLES[style].format(moment)}</time>')
 
 
 def with_code(text: str) -> Markup:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from tares.core.text import inert
+from tares.core.text import visible
 from tares.core.time import DAY
 from tares.report.addresses import agent_page, incident_page, run_page
 from tares.report.site.cards import Card, cards_of, shelf_of
@@ -18,7 +20,6 @@ from tares.report.site.threads import Row, activity_of, rows_of
 from tares.report.spend import spend_by_agent, spend_by_provider, total_spend, totals_by_model
 from tares.report.status import active, last_tick, overdue_at, status_of
 from tares.report.words import flow
-from tares.state.history import with_evidence
 from tares.state.ledger import RECENT, Ledger
 from tares.state.store import Store
 
@@ -32,18 +33,19 @@ _RUNS_PER_AGENT = 100
 def files(store: Store, ledger: Ledger, now: datetime, *, replayed: bool) -> Iterator[tuple[str, bytes]]:
     for asset in Path(__file__).with_name("assets").iterdir():
         yield f"assets/{asset.name}", asset.read_bytes()
-    yield "findings.json", msgspec.json.encode([with_evidence(store, each) for each in ledger.findings.values()])
+    evidence_of = cache(store.evidence)
+    findings = [replace(finding, evidence=evidence_of(finding.id).lines) for finding in ledger.findings.values()]
+    yield "findings.json", msgspec.json.encode(findings)
     shared = {"ledger": ledger, "now": now, "replayed": replayed, "tick": last_tick(ledger)}
     shared["overdue"] = None if replayed else overdue_at(ledger)
-    for address, template, variables in _pages(store, ledger):
+    for address, template, variables in _pages(store, ledger, cards_of(ledger, evidence_of)):
         page = environment().get_template(template).render(shared | variables, root="../" * address.count("/"))
-        yield address, inert(page).encode()
+        yield address, visible(page).encode()
 
 
-def _pages(store: Store, ledger: Ledger) -> Iterator[Page]:
+def _pages(store: Store, ledger: Ledger, cards: list[Card]) -> Iterator[Page]:
     """The Overview comes last, so that it never links to a page that is yet to be written."""
-    cards, rows = cards_of(store, ledger), rows_of(ledger)
-    shelf = shelf_of(cards)
+    rows, shelf = rows_of(ledger), shelf_of(cards)
     yield from _incidents(ledger, cards)
     yield from _runs(store, rows)
     yield from _agents(ledger, rows)
