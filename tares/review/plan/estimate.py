@@ -45,6 +45,7 @@ class AgentEstimate(Struct, frozen=True, kw_only=True):
 
 class ActionsEstimate(Struct, frozen=True, kw_only=True):
     ticks_per_day: float
+    ticks_needed: float
     from_workflow: bool
     minutes: int
     worst_case_minutes: int
@@ -130,6 +131,7 @@ def _actions(catalog: Catalog, workflow: TickWorkflow | None) -> ActionsEstimate
     rate = 0 if workflow and workflow.self_hosted else USD_PER_ACTIONS_MINUTE
     return ActionsEstimate(
         ticks_per_day=round(ticks, 1),
+        ticks_needed=round(_ticks_needed(catalog), 1),
         from_workflow=workflow is not None,
         minutes=minutes,
         worst_case_minutes=longest,

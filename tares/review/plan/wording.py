@@ -6,11 +6,12 @@ from tares.core.text import clip, plural
 from tares.report.words import dollars, utc
 from tares.review.plan import Plan
 from tares.review.plan.backtest import Backtest
-from tares.review.plan.changes import Change, Edit
+from tares.review.plan.changes import Change
 from tares.review.plan.document import Block, Code, Heading, Item, Table
 from tares.review.plan.estimate import USD_PER_ACTIONS_MINUTE, AgentEstimate, Estimate
 
 _LONGEST_VALUE = 600
+_LONGEST_DIFF = 8_000
 
 
 def describe(plan: Plan) -> list[Block]:
@@ -33,15 +34,11 @@ def _change(change: Change) -> Iterator[Block]:
     for edit in change.edits:
         if edit.diff:
             yield Item(f"{edit.key}:", 1)
-            yield Code("diff", "\n".join(edit.diff))
+            yield Code("diff", clip("\n".join(edit.diff), _LONGEST_DIFF))
         elif change.action == "added":
             yield Item(f"{edit.key}: {clip(edit.after or '', _LONGEST_VALUE)}", 1)
         else:
-            yield Item(_edit(edit), 1)
-
-
-def _edit(edit: Edit) -> str:
-    return f"{edit.key}: {edit.before or 'none'} → {edit.after or 'none'}"
+            yield Item(f"{edit.key}: {edit.before or 'none'} → {edit.after or 'none'}", 1)
 
 
 def _costs(before: Estimate, after: Estimate) -> Iterator[Block]:
@@ -91,6 +88,11 @@ def _assumptions(estimate: Estimate) -> Iterator[str]:
         f"Actions minutes follow {cron}, at ${USD_PER_ACTIONS_MINUTE} each before any free allowance; "
         "public repositories and self-hosted runners pay nothing."
     )
+    if estimate.actions.ticks_per_day < estimate.actions.ticks_needed:
+        yield (
+            f"The workflow ticks only {estimate.actions.ticks_per_day:,g} times a day, and no schedule runs more often "
+            f"than that; the catalog asks for {estimate.actions.ticks_needed:,g}."
+        )
     if estimate.unpriced:
         yield f"No price is known for {', '.join(estimate.unpriced)}; add it to the provider's prices."
 
