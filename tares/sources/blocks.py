@@ -12,12 +12,13 @@ from tares.sources.connector import LogFile
 
 BLOCK_BYTES = 1 << 20
 LONGEST_RECORD = 16 << 20
+LARGEST_DOCUMENT = 256 << 20
 LARGEST_FILE = 64 << 30
 LARGEST_EXPANSION = 2000
 """Real logs shrink 10 to 100 times, and one line repeated for ever about 400 times with gzip."""
 _ALWAYS_EXPANDED = 1 << 30
 
-_CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh9": "bz2"}
+_CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
@@ -25,7 +26,7 @@ def to_text(data: bytes) -> str:
     """A bad byte becomes U+FFFD. NULs are what copy-and-truncate rotation leaves behind."""
     text = data.decode(errors="replace").replace("\ufeff", "").replace("\0", "")
     if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        text = text.replace("\r\n" if "\n" in text else "\r", "\n").removesuffix("\r")
     return _COLOURS.sub("", text) if "\x1b" in text else text
 
 
@@ -33,10 +34,11 @@ class Stream:
     """A file's content, decompressed, as long as it was when the file was listed."""
 
     def __init__(self, file: LogFile, raw: pyarrow.NativeFile, size: int) -> None:
-        self._name = file.name
-        start = raw.read(4)
+        self.file = file
+        start = raw.read(8)
         raw.seek(0)
         codec = next((codec for magic, codec in _CODECS.items() if start.startswith(magic)), None)
+        self.size = size
         self.compressed = codec is not None
         self._content = pyarrow.CompressedInputStream(raw, codec) if codec else raw
         self._limit = min(max(size * LARGEST_EXPANSION, _ALWAYS_EXPANDED), LARGEST_FILE) if codec else size
@@ -47,7 +49,7 @@ class Stream:
     def peek(self, size: int) -> bytes:
         taken = self.offset + len(self._pending)
         if self.compressed and taken > self._limit:
-            raise SourceError(f"{self._name} expands to more than {self._limit >> 30} GB, the limit; split it")
+            raise SourceError(f"{self.file.name} expands to more than {self._limit >> 30} GB, the limit; split it")
         if (missing := size - len(self._pending)) > 0:
             self._pending += self._content.read(missing if self.compressed else min(missing, self._limit - taken))
         return self._pending[:size]
@@ -56,7 +58,7 @@ class Stream:
         """Whole lines from the start: a block of them, or one long one."""
         data = self.peek(BLOCK_BYTES)
         if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise SourceError(f"{self._name} is UTF-16; save it as UTF-8")
+            raise SourceError(f"{self.file.name} is UTF-16; save it as UTF-8")
         if len(data) == BLOCK_BYTES and b"\n" not in data:
             data = self.peek(LONGEST_RECORD)
         return data if len(data) < BLOCK_BYTES else data[: data.rfind(b"\n") + 1 or None]
@@ -83,6 +85,12 @@ class Stream:
                 return self._take(data.rfind(b"\n") + 1) or self._cut_line()
             size *= 2
         return self._take(size)
+
+    def rest(self) -> bytes:
+        if len(self.peek(LARGEST_DOCUMENT + 1)) > LARGEST_DOCUMENT:
+            limit = f"{LARGEST_DOCUMENT >> 20} MB, the limit for a JSON document"
+            raise SourceError(f"{self.file.name} is larger than {limit}; write it as one object a line")
+        return self._take(LARGEST_DOCUMENT)
 
     def _cut_line(self) -> bytes:
         kept = self._take(BLOCK_BYTES)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from tares.catalog.model import PATTERN, Filter, Label, Source
 from tares.sources.formats.layout import Fields, Head, Layout
-from tares.sources.patterns import DIALECTS, pattern_sql
+from tares.sources.literals import DIALECTS
+from tares.sources.patterns import pattern_sql
 from tares.sources.sql import NO_TEXT, Query, captured, first_of, holds, literal, literals
 from tares.sources.times import GUESSED_YEAR
 
-_LEVELS = {
+_SPELLINGS = {
     "info": "info information informational inf i log 30 6 200",
     "debug": "debug dbg d debug1 debug2 debug3 debug4 debug5 fine config 20 7 100",
     "warn": "warn warning wrn w 40 4 300",
@@ -18,7 +19,8 @@ _LEVELS = {
     "trace": "trace trc verbose vrb finer finest 10",
     "notice": "notice 5 250",
 }
-_FAILED = "failed failure fail error errored fatal critical timed_out timeout startup_failure crashed"
+LEVELS = {level: tuple(spellings.split()) for level, spellings in _SPELLINGS.items()}
+FAILED = ("failed", "failure", "fail", "error", "errored", "fatal", "timed_out", "startup_failure", "crashed")
 _UNITS = {"ns": 1e-6, "us": 1e-3, "µs": 1e-3, "μs": 1e-3, "ms": 1, "s": 1e3, "m": 6e4, "h": 3.6e6}
 BUILT_IN = ("message", "level", "error", PATTERN)
 
@@ -71,16 +73,17 @@ def plan(layout: Layout, head: Head, filtered: Collection[str], *, all_patterns:
     failures = [
         f"{level} IN ('error', 'fatal')",
         f"TRY_CAST({status} AS FLOAT) BETWEEN 500 AND 599",
-        f"lower({fields.outcome}) IN ({literals(_FAILED.split())})",
+        f"lower({fields.outcome}) IN ({literals(FAILED)})",
     ]
     error = known["error"] = query.let(f"coalesce({' OR '.join([*failures, *any_of(source.errors)])}, false)")
     time = query.let(fields.time)
     time = query.let(f"CASE WHEN epoch_us({time}) BETWEEN 31536000000000 AND 32503679999999999 THEN {time} END")
+    unreadable = f"{time} IS NULL AND regexp_matches(line, '\\S') AND NOT ({fields.noise})"
     columns = {
         "block": "block",
         "position": "CAST(position AS INTEGER)",
         "time": time,
-        "unreadable": f"CASE WHEN {time} IS NULL AND regexp_matches(line, '\\S') AND NOT ({fields.noise}) THEN line END",
+        "unreadable": f"CASE WHEN {unreadable} THEN line END",
         "excluded": " OR ".join(any_of(source.exclude)) or "false",
         "error": error,
         "level": level,
@@ -121,7 +124,7 @@ def _level(query: Query, written: str) -> str:
     if written == NO_TEXT:
         return NO_TEXT
     level = query.let(f"lower({written})")
-    cases = " ".join(f"WHEN {level} IN ({literals(names.split())}) THEN '{name}'" for name, names in _LEVELS.items())
+    cases = " ".join(f"WHEN {level} IN ({literals(names)}) THEN '{name}'" for name, names in LEVELS.items())
     return f"CASE WHEN {level} = 'info' OR {level} IS NULL THEN {level} {cases} ELSE trim({level}) END"
 
 
@@ -146,4 +149,4 @@ def filtered_fields(source: Source, filters: Collection[Filter]) -> set[str]:
 
 
 def canonical_level(written: str) -> str:
-    return next((name for name, names in _LEVELS.items() if written.lower() in names.split()), written.lower())
+    return next((name for name, names in LEVELS.items() if written.lower() in names), written.lower())

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
-from functools import partial
+from typing import Any
 
 import pyarrow
 
 from tares.catalog.model import PATTERN
 from tares.sources.columns import column
+from tares.sources.engine import cursor
 from tares.sources.rollup import Rollup, bucket_sql
 from tares.sources.selection import Selection
 from tares.sources.shown import Shown
@@ -57,16 +58,23 @@ def roll_up(selection: Selection, shown: Shown, by: Sequence[str], measures: Seq
         )
         histograms = db.execute(f"SELECT {start} FROM ({' UNION ALL '.join(each)})").to_arrow_table()
 
-    merged = False
-    for name, label in zip(labels, by, strict=True):
-        renamed = _renaming(selection, shown, counts, name, label)
-        if any(stored != new for stored, new in renamed.items()):
-            counts, histograms = _rename(counts, name, renamed), _rename(histograms, name, renamed)
-            merged = merged or len(set(renamed.values())) < len(renamed)
-    counts = counts.select(["time", *labels, *_COUNTS])
-    if merged:
-        counts, histograms = _merge(selection, counts, _COUNTS), _merge(selection, histograms, _HISTOGRAMS)
-    return Rollup(tuple(by), counts, histograms)
+    rollup = Rollup(tuple(by), counts.select(["time", *labels, *_COUNTS]), histograms)
+    for name in [name for name, sql in labels.items() if sql == PATTERN]:
+        examples = _commonest(counts, name, "min(message), min(dialect), min(status)")
+        rollup = _renamed(rollup, name, shown.patterns(examples))
+    return masked(rollup, shown)
+
+
+def masked(rollup: Rollup, shown: Shown) -> Rollup:
+    """With its labels, other than `pattern`, as they may be shown."""
+    for position, label in enumerate(rollup.by):
+        if label != PATTERN:
+            name = f"by_{position}"
+            values = rollup.counts[name].unique().drop_null().to_pylist()
+            if len(values) > MOST_VALUES:
+                values = [row[0] for row in _commonest(rollup.counts, name)]
+            rollup = _renamed(rollup, name, {value: shown.label(label, value) for value in values})
+    return rollup
 
 
 def _totals(totals: dict[str, tuple[str, str]], stage: int) -> str:
@@ -79,29 +87,27 @@ def _no_histograms(labels: dict[str, str]) -> pyarrow.Table:
     return pyarrow.schema({"time": pyarrow.timestamp("us", "UTC"), **texts, **numbers}).empty_table()
 
 
-def _renaming(selection: Selection, shown: Shown, counts: pyarrow.Table, name: str, label: str) -> dict[str, str]:
-    is_pattern = label == PATTERN
-    stored = counts[name].unique().drop_null().to_pylist()
-    kept = stored
-    if is_pattern or len(stored) > MOST_VALUES:
-        selection.db.register("counts", counts)
-        example = ", min(message), min(dialect), min(status)" * is_pattern
-        examples = selection.db.execute(
-            f"""SELECT {name} {example} FROM counts WHERE {name} NOTNULL GROUP BY 1
-                ORDER BY sum(errors) DESC, sum(events) DESC, 1 LIMIT {MOST_VALUES}"""
-        ).fetchall()
-        kept = [example[0] for example in examples]
-    show = shown.patterns(examples).__getitem__ if is_pattern else partial(shown.label, label)
-    return dict.fromkeys(stored, OTHER) | {value: show(value) for value in kept}
+def _commonest(counts: pyarrow.Table, name: str, more: str = "") -> list[Any]:
+    db = cursor()
+    db.register("counts", counts)
+    order = "sum(errors) DESC, sum(events) DESC, 1"
+    query = f"SELECT {name}, {more} FROM counts WHERE {name} NOTNULL GROUP BY 1 ORDER BY {order} LIMIT {MOST_VALUES}"
+    return db.execute(query).fetchall()
 
 
-def _rename(table: pyarrow.Table, name: str, renamed: dict[str, str]) -> pyarrow.Table:
-    encoded = table[name].combine_chunks().dictionary_encode()
-    values = pyarrow.array([renamed[value] for value in encoded.dictionary.to_pylist()], "string")
-    return table.set_column(table.column_names.index(name), name, values.take(encoded.indices))
-
-
-def _merge(selection: Selection, table: pyarrow.Table, totals: dict[str, tuple[str, str]]) -> pyarrow.Table:
-    selection.db.register("renamed", table)
-    query = f"SELECT * EXCLUDE ({', '.join(totals)}), {_totals(totals, 1)} FROM renamed GROUP BY ALL"
-    return selection.db.execute(query).to_arrow_table()
+def _renamed(rollup: Rollup, name: str, names: dict[str, str]) -> Rollup:
+    capped = len(names) >= MOST_VALUES
+    if not capped and all(old == new for old, new in names.items()):
+        return rollup
+    tables = []
+    for table, totals in (rollup.counts, _COUNTS), (rollup.histograms, _HISTOGRAMS):
+        encoded = table[name].combine_chunks().dictionary_encode()
+        values = pyarrow.array([names.get(value, OTHER) for value in encoded.dictionary.to_pylist()], "string")
+        table = table.set_column(table.column_names.index(name), name, values.take(encoded.indices))
+        if table.num_rows and (capped or len(set(names.values())) < len(names)):
+            db = cursor()
+            db.register("renamed", table)
+            query = f"SELECT * EXCLUDE ({', '.join(totals)}), {_totals(totals, 1)} FROM renamed GROUP BY ALL"
+            table = db.execute(query).to_arrow_table()
+        tables.append(table)
+    return Rollup(rollup.by, *tables)

@@ -8,7 +8,6 @@ from tares.catalog.model import Source
 from tares.core.time import EPOCH, Window
 from tares.sources import blocks, formats
 from tares.sources.columns import Plan, plan
-from tares.sources.connector import LogFile
 from tares.sources.engine import cursor
 from tares.sources.formats.layout import Head
 from tares.sources.logfile import Log
@@ -33,6 +32,8 @@ class Coverage:
 
 class Feed:
     sparse: bool | None = None
+    written_as: str | None = None
+    """The format of the files, when a connector decides it."""
 
     def __init__(self, source: Source, now: datetime, filtered: set[str]) -> None:
         self.source = source
@@ -78,9 +79,9 @@ class Feed:
     def _scan(self, logs: Sequence[Log], window: Window) -> None:
         small = sum(log.size for log in logs) <= SMALL_BYTES
 
-        def planner(file: LogFile, stream: blocks.Stream) -> Plan:
+        def planner(stream: blocks.Stream) -> Plan:
             head = Head(blocks.to_text(stream.head()), self.source, self.now)
-            return plan(formats.layout_for(head), head, self.filtered, all_patterns=small)
+            return plan(*formats.layout_for(head, stream, self.written_as), self.filtered, all_patterns=small)
 
         parts: list[Part] = []
         try:

@@ -6,8 +6,6 @@ import time
 from datetime import datetime
 from pathlib import Path
 
-import msgspec
-
 from tares.catalog.model import Source
 from tares.core.errors import SourceError
 from tares.core.time import DAY, HOUR, SECOND, Window
@@ -35,9 +33,9 @@ class FetchedFeed(Feed):
         connector: Connector,
         give_up_at: float | None,
     ) -> None:
-        super().__init__(msgspec.structs.replace(source, format=connector.format or source.format), now, filtered)
+        super().__init__(source, now, filtered)
+        self.written_as = connector.format
         self.sparse = connector.sparse
-        self._asked = source
         self._root = root
         self._connector = connector
         self._give_up_at = give_up_at
@@ -61,7 +59,7 @@ class FetchedFeed(Feed):
         self._folders.append(Path(tempfile.mkdtemp(prefix="tares-fetch-")))
         asked = Window(piece.start, max(piece.start, self.now) + SECOND) if piece.end == ALL_TIME.end else piece
         files = self._connector.fetch(
-            self._asked, asked, FetchContext(self._root, self._folders[-1], self.now, give_up_at)
+            self.source, asked, FetchContext(self._root, self._folders[-1], self.now, give_up_at)
         )
         logs = [Log(file, self.now) for file in files]
         self._scan(logs, piece)

@@ -3,7 +3,7 @@
 import glob
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -38,9 +38,16 @@ def find_files(patterns: Sequence[str], root: Path) -> list[LogFile]:
 
 
 class FileFeed(Feed):
-    def __init__(self, source: Source, now: datetime, filtered: set[str], root: Path, index_dir: Path | None) -> None:
+    def __init__(
+        self,
+        source: Source,
+        now: datetime,
+        filtered: set[str],
+        find: Callable[[], Sequence[LogFile]],
+        index_dir: Path | None = None,
+    ) -> None:
         super().__init__(source, now, filtered)
-        self._root = root
+        self._find = find
         self._index = index_dir and index_dir / f"{hashlib.sha256(source.name.encode()).hexdigest()[:12]}.json"
         self._settings = hashlib.sha256(msgspec.json.encode([_READING_RULES, source])).hexdigest()[:16]
         self._identities: list[str] = []
@@ -48,7 +55,7 @@ class FileFeed(Feed):
     def load(self, window: Window, *, partly: bool = False) -> None:
         if not self.logs:
             remembered = load_index(self._index, self._settings) if self._index else {}
-            files = find_files(self.source.path, self._root)
+            files = self._find()
             self._identities = [identity(file.path) for file in files]
             self.logs = [
                 Log(file, self.now, remembered.get(key)) for file, key in zip(files, self._identities, strict=True)

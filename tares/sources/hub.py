@@ -1,17 +1,24 @@
 """A catalog's sources, each opened when it is first asked for."""
 
 import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Self
 
-from tares.catalog.model import Catalog, Source
+from msgspec.structs import replace
+
+from tares.catalog.fields import BY_TYPE
+from tares.catalog.model import Catalog, Label, Measure, Source
 from tares.core.errors import UsageError
 from tares.core.masking import Masker
 from tares.sources.columns import filtered_fields
+from tares.sources.connector import LogFile
 from tares.sources.feed import Feed
 from tares.sources.fetched import FetchedFeed
-from tares.sources.files import FileFeed
+from tares.sources.files import FileFeed, find_files
 from tares.sources.local import LocalReader
 from tares.sources.seam import Reader
 
@@ -64,12 +71,31 @@ class Sources:
         if source.type == "opensearch":
             from tares.sources.connectors.opensearch import OpenSearchReader
 
-            return OpenSearchReader(source, self._catalog.root, self._masker, self._give_up_at)
+            return OpenSearchReader(source, self._masker, self._now, self._give_up_at)
         from tares.sources.connectors import connector_for
 
+        source = _with_brought_fields(source)
         if connector := connector_for(source):
             feed: Feed = FetchedFeed(source, self._now, filtered, self._catalog.root, connector, self._give_up_at)
         else:
-            feed = FileFeed(source, self._now, filtered, self._catalog.root, self._index_dir)
+            feed = FileFeed(
+                source, self._now, filtered, partial(find_files, source.path, self._catalog.root), self._index_dir
+            )
         self._feeds.append(feed)
         return LocalReader(source, feed, self._masker)
+
+
+@contextmanager
+def reader_of(source: Source, files: Sequence[LogFile], masker: Masker, now: datetime) -> Iterator[LocalReader]:
+    """Reads the given files with a source's settings, whatever its own `path` or type."""
+    with closing(FileFeed(source, now, set(), lambda: files)) as feed:
+        yield LocalReader(source, feed, masker)
+
+
+def _with_brought_fields(source: Source) -> Source:
+    if not (brought := BY_TYPE.get(source.type)):
+        return source
+    declared = {label.name for label in source.labels}
+    labels = (*source.labels, *(Label(name=name, field=name) for name in brought.labels if name not in declared))
+    measures = source.measures or tuple(Measure(name=name, field=name) for name in brought.measures)
+    return replace(source, labels=labels, measures=measures)

@@ -144,9 +144,10 @@ class LocalReader:
             problem = f"the last {coverage.trailing:,} lines are unreadable"
         else:
             return example
+        name, read_as = self._shown.message(log.file.name), log.plan and log.plan.layout.name
         raise SourceError(
-            f"{problem}: {self._shown.message(log.file.name)}, read as {log.plan and log.plan.layout.name}, has no time "
-            f"that Tares knows in lines like this one; set `format`, `time` or `time_format`: {example}"
+            f"{problem}; check the source's `format`, `time` and `time_format`. "
+            f"Reading {name} as {read_as}, no time was found in lines such as: {example}"
         )
 
     @contextmanager

@@ -11,7 +11,7 @@ from tares.sources.connector import LogFile
 from tares.sources.index import Entry, Span, coarsened, fingerprint
 from tares.sources.scan import Block, Piece
 
-Planner = Callable[[LogFile, blocks.Stream], Plan]
+Planner = Callable[[blocks.Stream], Plan]
 
 
 class Log:
@@ -43,16 +43,16 @@ class Log:
         with blocks.opened(self.file, self.size) as stream:
             if self.plan and fingerprint(self.file.path, self.size) != self._fingerprint:
                 raise SourceError(f"{self.file.name} was rotated while it was being read; the next tick will catch up")
-            plan = self.plan = planner(self.file, stream)
+            plan = self.plan = planner(stream)
             skippable = {span.start: span for span in known.spans if not span.touches(window)} if known else {}
             while True:
                 while stream.offset in skippable:
-                    stream.skip_to(skippable[stream.offset].end)
-                start = stream.offset
-                if not (data := stream.block(plan.layout.cut)):
+                    plan.layout.skip(stream, skippable.pop(stream.offset).end)
+                if not stream.peek(1):
                     return
+                start, tables = stream.offset, plan.layout.read(stream)
                 block = self.blocks[start] = Block(start, stream.offset)
-                for table in plan.layout.tables(blocks.to_text(data)):
+                for table in tables:
                     yield Piece(plan, self.file.name, block, table)
 
     def forget(self) -> None:
@@ -92,7 +92,7 @@ class Log:
         return Entry(
             size=self.size,
             fingerprint=self._fingerprint,
-            spans=coarsened(span for span in spans if span.end <= tail[0].start and self.plan.layout.resumable),
+            spans=coarsened(span for span in spans if span.end <= tail[0].start),
             whole=None if spans[0].start or any(block.trailing for block in tail) else whole,
             labels=self.plan.labels,
             measures=self.plan.measures,

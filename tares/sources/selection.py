@@ -65,8 +65,7 @@ class Selection:
             examples = self.db.execute(
                 f"SELECT pattern, min(message), min(dialect), min(status) FROM ({self.rows(PATTERN)}) GROUP BY pattern"
             ).fetchall()
-            patterns = self._shown.patterns(examples)
-            pairs = {example[0]: patterns[example[0]] for example in examples}
+            pairs = self._shown.patterns(examples)
         elif any(has_mask(value) or "…" in value for value in values) and not name.startswith("measure"):
             show = self._shown.message if name == "message" else partial(self._shown.label, condition.field)
             found = self.db.execute(f"SELECT DISTINCT {name}::VARCHAR FROM ({self.rows()}) WHERE {name} NOTNULL")

@@ -9,7 +9,8 @@ import pyarrow
 from tares.core.masking import Masker
 from tares.core.text import clip
 from tares.sources.engine import cursor
-from tares.sources.patterns import PATTERN_LENGTH, pattern_sql, without_literals
+from tares.sources.literals import without_literals
+from tares.sources.patterns import PATTERN_LENGTH, pattern_sql
 
 LABEL_LENGTH = 200
 MESSAGE_LENGTH = 16_000
@@ -35,8 +36,9 @@ class Shown:
         return self._labels[name, value]
 
     def message(self, text: str, dialect: str | None = None) -> str:
-        text = self._masker.mask(text[:MASKED_LENGTH])
-        return clip(without_literals(text, dialect) if dialect else text, MESSAGE_LENGTH)
+        # Literals first: a mask that swallowed a quote would turn the strings after it inside out.
+        text = without_literals(text[:MASKED_LENGTH], dialect) if dialect else text[:MASKED_LENGTH]
+        return clip(self._masker.mask(text), MESSAGE_LENGTH)
 
     def patterns(self, examples: Sequence[Example]) -> dict[str, str]:
         """A pattern may hold part of a secret that the masker knows only whole, so it is made anew from its message."""
@@ -55,4 +57,4 @@ class Shown:
             )
             remade = db.execute(f"SELECT pattern, {pattern_sql('message', 'dialect', 'status')} FROM masked").fetchall()
             self._patterns.update((pattern, clip(shown, PATTERN_LENGTH)) for pattern, shown in remade)
-        return self._patterns
+        return {example[0]: self._patterns[example[0]] for example in examples}

@@ -32,7 +32,7 @@ def during(window: Window) -> str:
 
 def first_of(*options: str) -> str:
     """The first that is not NULL. Later options are computed only for the rows that need them."""
-    known = [option for option in dict.fromkeys(options) if option != NO_TEXT] or [NO_TEXT]
+    known = [option for option in dict.fromkeys(options) if option not in (NO_TEXT, NO_TIME)] or [*options, NO_TEXT][:1]
     return known[0] if len(known) == 1 else f"coalesce({', '.join(known)})"
 
 
@@ -83,7 +83,7 @@ class Query:
 
     def let(self, expression: str | Callable[[], str]) -> str:
         """A column that holds the expression. A function is asked for it last, when all its uses are known."""
-        if isinstance(expression, str) and (expression.isidentifier() or expression == NO_TEXT):
+        if isinstance(expression, str) and (expression.isidentifier() or expression in (NO_TEXT, NO_TIME)):
             return expression
         return self._steps.setdefault(expression, f"v{len(self._steps)}")
 

@@ -36,7 +36,7 @@ _OFFSETS = {
     "-09": "AKST",
     "-10": "HST",
 }
-_ZONES = {name: offset for offset, names in _OFFSETS.items() for name in names.split()}
+ZONES = {name: offset for offset, names in _OFFSETS.items() for name in names.split()}
 # These mean different things on different continents, so a source's own `timezone` decides.
 _AMBIGUOUS = ("CST", "CDT", "IST", "PST", "AST", "BST")
 
@@ -66,7 +66,7 @@ def formatted(text: str, *formats: str) -> str:
 
 def iso(text: str, timezone: str) -> str:
     """Year first, with a zone as an offset, an abbreviation or not at all."""
-    zones = _ZONES | (dict.fromkeys(_AMBIGUOUS, "") if timezone != "UTC" else {})
+    zones = ZONES | (dict.fromkeys(_AMBIGUOUS, "") if timezone != "UTC" else {})
     name = f"regexp_extract({text}, '[A-Z]+$')"
     offset = f"[{literals(zones.values())}][list_position([{literals(zones)}], {name})]"
     # Go writes the offset and then the abbreviation.

@@ -1,8 +1,104 @@
-"""The log formats, and how a file's is recognised."""
+"""The log formats, and how a file's is recognised from its first lines."""
 
-from tares.sources.formats import json_lines
-from tares.sources.formats.layout import Head, Layout
+import re
+from collections.abc import Callable
+from itertools import islice
+
+from tares.core.errors import SourceError
+from tares.sources.blocks import Stream
+from tares.sources.formats import (
+    containers,
+    delimited,
+    documents,
+    json_lines,
+    logfmt,
+    mysql,
+    otlp,
+    postgres,
+    syslog,
+    text,
+    user_regex,
+    web,
+)
+from tares.sources.formats.layout import SAMPLE_LINES, Head, Layout, Multiline
+
+FORMATS: dict[str, Callable[[Head], Layout | None]] = {
+    "json": lambda head: Layout("json", json_lines.parse),
+    "postgres_json": lambda head: Layout("postgres_json", json_lines.parse),
+    "otlp": lambda head: Layout("otlp", otlp.parse),
+    "docker": lambda head: containers.Docker("docker", containers.docker),
+    "cri": lambda head: containers.Cri("cri", containers.cri),
+    "logfmt": lambda head: Multiline("logfmt", logfmt.parse),
+    "csv": delimited.with_headings,
+    "tsv": lambda head: delimited.with_headings(head, "\t"),
+    "access": lambda head: Layout("access", web.access),
+    "nginx_error": lambda head: Multiline("nginx_error", web.nginx_error, r"(?!\d{4}/\d\d/\d\d )"),
+    "syslog": lambda head: Multiline("syslog", syslog.parse),
+    "text": text.layout,
+    "github_job": lambda head: Multiline("github_job", text.github_job, f"(?!{text.GITHUB_JOB})"),
+    "postgres": lambda head: Multiline("postgres", postgres.stderr, postgres.CONTINUES),
+    "postgres_csv": delimited.postgres_csv,
+    "mysql_slow": lambda head: mysql.SlowLog(),
+    "regex": lambda head: Multiline("regex", user_regex.parse),
+}
+_PREFIXED = "prefixed lines"
 
 
-def layout_for(head: Head) -> Layout:
-    return Layout("json", json_lines.parse)
+def layout_for(head: Head, stream: Stream, written_as: str | None = None) -> tuple[Layout, Head]:
+    """The head comes back with one record on each line. `written_as` is a connector's word on its own files."""
+    name = written_as or head.source.format
+    if name == "parquet" or (name == "auto" and head.text.startswith("PAR1")):
+        from tares.sources.formats.parquet import Parquet  # pyarrow.parquet is slow to import.
+
+        return Parquet(stream.file.path), head
+    if name in ("auto", "json", "otlp") and not head.source.regex and documents.LOOKS.match(head.text):
+        requests = name == "otlp" or re.match(rf"\s*\[?{otlp.LOOKS}", head.text)
+        if requests:
+            return documents.Document("otlp", otlp.parse), head
+        return documents.Document("json", json_lines.parse), head.of(islice(documents.records(head.text), SAMPLE_LINES))
+    name = _recognise(head) if name in ("auto", "regex") else name
+    if name == _PREFIXED:
+        return containers.prefixed_layout(head), head
+    if layout := FORMATS[name](head):
+        return layout, head
+    raise SourceError(f"{stream.file.name} has no row of headings with a time among them; add one, or change `format`")
+
+
+def _recognise(head: Head) -> str:
+    """From the most telling sign to the least."""
+    json_share = head.share(json_lines.LOOKS)
+    if json_share > 0.5 and containers.is_docker(head):
+        return "docker"
+    if head.share(containers.CRI) > 0.5:
+        return "cri"
+    if head.source.regex:
+        return "regex"
+    if head.share(otlp.LOOKS):
+        return "otlp"
+    if json_share > 0.5:
+        return "json"
+    if mysql.LOOKS.search(head.text) and head.share("# "):
+        return "mysql_slow"
+    if head.share(postgres.CSV):
+        return "postgres_csv"
+    if head.share(containers.PREFIX) > 0.8 and not delimited.with_headings(head, "|"):
+        return _PREFIXED
+    if head.share(text.GITHUB_JOB) > 0.5 and re.search(r"Z (?:##\[|Requested labels|Current runner)", head.text):
+        return "github_job"
+    if head.share(syslog.LOOKS) > 0.4:
+        return "syslog"
+    if containers.is_stamped(head):
+        return "cri"
+    if postgres.is_stderr(head):
+        return "postgres"
+    # A few odd lines must not decide, so the rest go by which fits most.
+    shares = {
+        "json": json_share,
+        "nginx_error": head.share(web.NGINX_ERROR),
+        "access": head.share(web.ACCESS),
+        "logfmt": head.share(logfmt.LOOKS),
+    }
+    best, timed = max(shares, key=shares.__getitem__), head.share(text.start_of(head))
+    if shares[best] <= 0.5 and delimited.with_headings(head):
+        return "csv"
+    return best if shares[best] > timed / 2 else "text"

@@ -2,13 +2,17 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-from tares.sources.formats.layout import Fields, Head
+from tares.sources.formats import postgres
+from tares.sources.formats.layout import Fields, Head, merged
 from tares.sources.formats.usual import by_usual_names
-from tares.sources.sql import NO_TEXT, Query, first_of, literals
+from tares.sources.sql import NO_TEXT, Query, first_of, literals, replaced
 
+LOOKS = r'\s*\{\s*"'
 _DEEPEST = 6
+_TEMPLATES = {"@mt": "", "MessageTemplate": "/Properties"}
 # Most logs have no status at all, so a line is searched for one only when it holds one of these.
 _HINTS = {"status": ("tatus", "response_code"), "outcome": ("conclusion", "outcome", 'status"')}
 _ALWAYS_SEARCHED = ("time", "message", "level")
@@ -24,12 +28,12 @@ def objects(lines: Sequence[str]) -> Iterator[dict[str, Any]]:
             yield value
 
 
-def _leaves(value: dict[str, Any], prefix: str = "") -> Iterator[str]:
+def _leaves(value: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
     for key, inner in value.items():
         if isinstance(inner, dict) and prefix.count(".") < _DEEPEST:
             yield from _leaves(inner, f"{prefix}{key}.")
         else:
-            yield prefix + key
+            yield prefix + key, inner
 
 
 def _pointers(name: str) -> list[str]:
@@ -64,7 +68,44 @@ class JsonObject:
         return found if role in _ALWAYS_SEARCHED else NO_TEXT
 
 
+def examples(head: Head) -> dict[str, object]:
+    """A value for each field in the head, by its dotted name."""
+    return {name: leaf for value in objects(head.lines) for name, leaf in _leaves(value)}
+
+
 def parse(query: Query, line: str, head: Head) -> Fields:
-    record = JsonObject(query, line)
-    seen = dict.fromkeys(name for value in objects(head.lines) for name in _leaves(value))
-    return by_usual_names(query, line, head, record.get, seen, record.search)
+    record, seen = JsonObject(query, line), examples(head)
+
+    def get(name: str) -> str:
+        if name == "MESSAGE":
+            return _from_bytes(query.let(record.get(name)))
+        if name in _TEMPLATES:
+            return _rendered(query.let(record.get(name)), line, _TEMPLATES[name])
+        return record.get(name)
+
+    fields = by_usual_names(query, line, head, get, seen, record.search)
+    if "@t" in seen:  # Serilog leaves out the level of information, and a search for one on every line is slow.
+        return replace(fields, level=f"coalesce({get('@l')}, CASE WHEN {line} NOTNULL THEN 'info' END)")
+    if "record.error_severity" in seen:  # CloudNativePG
+        return replace(
+            merged(postgres.from_record(query, head, lambda name: get(f"record.{name}")), fields),
+            time=fields.time,
+            sparse=True,
+        )
+    if "error_severity" in seen and seen.keys() & {"session_id", "backend_type", "line_num", "log_time"}:
+        return postgres.from_record(query, head, get)
+    return fields
+
+
+def _from_bytes(value: str) -> str:
+    """journald writes a message with control characters as a list of bytes."""
+    hexes = f"list_transform(TRY_CAST({value} AS UTINYINT[]), lambda byte: printf('%02x', byte))"
+    text = replaced(f"decode(unhex(array_to_string({hexes}, '')), 'replace')", r"\x1b\[[0-9;]*m", "")
+    return f"coalesce(CASE WHEN regexp_full_match({value}, '\\[[0-9, ]{{8,}}\\]') THEN {text} END, {value})"
+
+
+def _rendered(template: str, line: str, properties: str) -> str:
+    """Serilog's "Hello, {User}", with the properties filled in."""
+    holes = f"regexp_extract_all({template}, '\\{{[@$]?\\w+(?:[,:][^{{}}]*)?\\}}')[:20]"
+    value = f"json_extract_string({line}, '{properties}/' || regexp_extract(hole, '\\w+'))"
+    return f"list_reduce({holes}, lambda text, hole: replace(text, hole, coalesce({value}, hole)), {template})"

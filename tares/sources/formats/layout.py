@@ -1,7 +1,7 @@
 """What a format hands to the scanner: how to cut a file into records, and SQL for each part of a record."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -10,11 +10,15 @@ import pyarrow
 
 from tares.catalog.model import Source
 from tares.sources import times
-from tares.sources.sql import NO_TEXT, NO_TIME, Query
+from tares.sources.blocks import Stream, to_text
+from tares.sources.sql import NO_TEXT, NO_TIME, Query, first_of
 
 FOLD = "\x1e"
 """Stands for a line break inside a record, until the record has been cut out."""
+INDENTED = r"[ \t]"
+MOST_LINES = 1000
 SAMPLE_LINES = 200
+_OVERLONG = re.compile(f"(?m)^((?:[^{FOLD}\n]*+{FOLD}){{{MOST_LINES}}})(.*)")
 
 
 @dataclass(frozen=True)
@@ -33,13 +37,16 @@ class Head:
         return [line for line in lines[:half] + lines[half :: len(lines) // half + 1] if line.strip()]
 
     def share(self, regex: str) -> float:
-        """How many of the lines begin this way."""
-        return sum(map(bool, map(re.compile(regex).match, self.lines))) / max(len(self.lines), 1)
+        """How many of the lines that are not indented begin this way."""
+        flush = [line[:2000] for line in self.lines if not line[0].isspace()] or self.lines
+        return sum(map(bool, map(re.compile(regex).match, flush))) / max(len(flush), 1)
 
     def of(self, lines: Iterable[str]) -> "Head":
         return Head("\n".join(lines), self.source, self.now)
 
     def time(self, query: Query, text: str) -> str:
+        if text == NO_TEXT:
+            return NO_TIME
         if not (spelling := self.source.time_format):
             return times.any_time(query, text, self.source.timezone)
         if re.search("%[YyGcs]", spelling):
@@ -78,18 +85,40 @@ Parse = Callable[[Query, str, Head], Fields]
 """Given the column that holds a record's text."""
 
 
+def merged(*options: Fields) -> Fields:
+    """Each part of a record from the first option that has it."""
+
+    def each(kind: str) -> dict[str, str]:
+        names = dict.fromkeys(name for fields in options for name in getattr(fields, kind))
+        return {name: first_of(*(getattr(fields, kind).get(name, NO_TEXT) for fields in options)) for name in names}
+
+    parts = ("time", "message", "level", "status", "outcome", "dialect")
+    return Fields(
+        lookup=lambda name: first_of(*(fields.lookup(name) for fields in options)),
+        names=[name for fields in options for name in fields.names],
+        labels=each("labels"),
+        measures=each("measures"),
+        **{part: first_of(*(getattr(fields, part) for fields in options)) for part in parts},  # type: ignore[arg-type]
+    )
+
+
 class Layout:
     """One record per line. Subclasses cut files in other ways."""
 
     rows = """SELECT * EXCLUDE (lines), unnest(lines) AS line, unnest(range(len(lines))) AS position
               FROM (SELECT * EXCLUDE (text), string_split(text, chr(10)) AS lines FROM blocks)"""
-    """Turns the tables of `tables` into a row per record, with at least `line` and `position`."""
-    resumable = True
-    """Whether a block can be read without those before it."""
+    """Turns what `read` gives into a row per record, with at least `line` and `position`."""
 
     def __init__(self, name: str, parse: Parse) -> None:
         self.name = name
         self.parse = parse
+
+    def read(self, stream: Stream) -> Iterable[pyarrow.Table]:
+        """Takes the next block from the stream."""
+        return [text_table(self.fold(to_text(stream.block(self.cut))))]
+
+    def skip(self, stream: Stream, offset: int) -> None:
+        stream.skip_to(offset)
 
     def cut(self, data: bytes) -> int:
         """Where the last record that may be unfinished begins; 0 when there is no such place."""
@@ -99,23 +128,30 @@ class Layout:
         """The text with one record on each line."""
         return text
 
-    def tables(self, text: str) -> Iterator[pyarrow.Table]:
-        yield pyarrow.table({"text": pyarrow.array([self.fold(text)], pyarrow.string())})
+
+def text_table(text: str) -> pyarrow.Table:
+    return pyarrow.table({"text": pyarrow.array([text], pyarrow.string())})
 
 
 class Multiline(Layout):
-    """A record goes on until a line that begins like `start`."""
+    """A line that begins like `continues` belongs to the record before it."""
 
-    rows = f"SELECT * REPLACE (replace(rtrim(line, '{FOLD}'), '{FOLD}', chr(10)) AS line) FROM ({Layout.rows})"
+    rows = f"""SELECT * REPLACE (
+        CASE WHEN contains(line, '{FOLD}') THEN replace(trim(line, '{FOLD}'), '{FOLD}', chr(10)) ELSE line END AS line
+    ) FROM ({Layout.rows})"""
 
-    def __init__(self, name: str, parse: Parse, start: str) -> None:
+    def __init__(self, name: str, parse: Parse, continues: str = INDENTED) -> None:
         super().__init__(name, parse)
-        self._continuation = re.compile(f"\n(?!{start})")
-        self._last_start = re.compile(f"(?s:.*)\n(?={start})".encode())
+        self._continuation = re.compile(f"\n(?={continues})")
+        self._last_start = re.compile(f"(?s:.*)\n(?!{continues})".encode())
 
     def cut(self, data: bytes) -> int:
         found = self._last_start.match(data, 0, data.rfind(b"\n"))
         return found.end() if found else 0
 
     def fold(self, text: str) -> str:
-        return self._continuation.sub(FOLD, text)
+        text, folds = self._continuation.subn(FOLD, text)
+        if folds < MOST_LINES:
+            return text
+        # A log that changes its format must show as unreadable, not as one endless stack trace.
+        return _OVERLONG.sub(lambda found: found[1] + found[2].replace(FOLD, "\n"), text)

@@ -1,0 +1,118 @@
+"""What container runtimes wrap around each line: Docker's JSON, Kubernetes' CRI, and the prefixes of `logs` commands."""
+
+import re
+from dataclasses import replace
+
+import msgspec
+
+from tares.sources.formats import inner, json_lines
+from tares.sources.formats.layout import Fields, Head, Layout, Multiline, merged, named
+from tares.sources.formats.usual import USUAL
+from tares.sources.sql import Query, captured, first_of, literal, replaced
+
+_STAMP = r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d) "
+CRI = rf"{_STAMP}std(?:out|err) (?:[FP] |[FP]$)?"
+PREFIX = r"[A-Za-z][\w.-]* +\| ?|\[pod/[\w.-]+/[\w.-]+\] "
+_DOCKER_PIECE = 16384
+
+
+def is_docker(head: Head) -> bool:
+    seen = json_lines.examples(head)
+    return isinstance(seen.get("log"), str) and not any(name in seen for name in USUAL["message"][:5])
+
+
+def is_stamped(head: Head) -> bool:
+    """As `kubectl logs --timestamps` and `docker logs -t` write: a time, then a line with a format of its own."""
+    content = _without(_STAMP, head)
+    return head.share(_STAMP) > 0.9 and sum(content.share(regex) for regex, _ in inner.looks(content).values()) > 0.5
+
+
+def _without(start: str, head: Head) -> Head:
+    opening = re.compile(start)
+    return head.of(line[found.end() :] for line in head.lines if (found := opening.match(line)))
+
+
+class Docker(Layout):
+    _BREAK = re.compile(r'(?<!\\n)","stream":"std(?:out|err)","time":"[^"]*"\}\n\{"log":"')
+
+    def fold(self, text: str) -> str:
+        """Docker splits long lines."""
+
+        def joined(found: re.Match[str]) -> str:
+            return (
+                found[0]
+                if "\n" in text[max(found.start() - _DOCKER_PIECE, 0) : found.start()] or found.start() < _DOCKER_PIECE
+                else ""
+            )
+
+        return self._BREAK.sub(joined, text)
+
+
+def docker(query: Query, line: str, head: Head) -> Fields:
+    own_time = "time" in json_lines.examples(head)
+    source = msgspec.structs.replace(head.source, time="time", time_format=None) if own_time else head.source
+    envelope = json_lines.parse(query, line, replace(head, source=source))
+    said = query.let(f"rtrim({envelope.lookup('log')}, chr(13) || chr(10))")
+    said = query.let(f"CASE WHEN contains({said}, chr(27)) THEN {replaced(said, _COLOURS, '')} ELSE {said} END")
+    lines = (str(record.get("log", "")).rstrip() for record in json_lines.objects(head.lines))
+    content = inner.parse(query, said, head.of(lines))
+    level = first_of(*(envelope.lookup(name) for name in ("level", "severity", "detected_level")))
+    outside = Fields(lookup=envelope.lookup, names=envelope.names, level=level, labels=envelope.labels)
+    return replace(merged(content, outside), time=envelope.time, sparse=content.sparse)
+
+
+_COLOURS = r"\x1b\[[0-9;]*[mK]"
+
+
+class Cri(Layout):
+    _PIECES = re.compile(r"(?m)^(\S+ (std(?:out|err)) )P (.*\n(?:\S+ \2 P .*\n)*\S+ \2 F .*)")
+    _LAST_WHOLE = re.compile(rb"(?s:.*)\n\S+ (?!std... P ).*\n")
+
+    def cut(self, data: bytes) -> int:
+        found = self._LAST_WHOLE.match(data)
+        return found.end() if found else 0
+
+    def fold(self, text: str) -> str:
+        """A long line comes in pieces marked P, the last marked F."""
+        if "out P " not in text and "err P " not in text:
+            return text
+        return self._PIECES.sub(lambda found: f"{found[1]}F " + re.sub(r"\n\S+ \S+ [PF] ", "", found[3]), text)
+
+
+def cri(query: Query, line: str, head: Head) -> Fields:
+    opening = f"{CRI}|{_STAMP}"
+    start = query.let(captured(line, f"^(?:{opening})", 0))
+    content = inner.parse(query, query.let(f"substr({line}, strlen({start}) + 1)"), _without(opening, head))
+    stream = Fields(lookup=named({"stream": f"nullif(split_part({start}, ' ', 2), '')"}), names=["stream"])
+    time = f"TRY_CAST(split_part({start}, ' ', 1) AS TIMESTAMPTZ)"
+    return replace(merged(content, stream), time=time, sparse=content.sparse)
+
+
+def prefixed_layout(head: Head) -> Layout:
+    content = _without(PREFIX, head)
+    formats = inner.looks(content)
+    if "regex" in formats or content.share(_STAMP) > 0.9 or not formats.keys() & {"text", "postgres"}:
+        return Layout("prefixed lines", _prefixed)
+    starts = "|".join(regex for regex, _ in formats.values())
+    return Multiline("prefixed lines", _prefixed, f"(?>{PREFIX})(?!{starts})")
+
+
+def _prefixed(query: Query, line: str, head: Head) -> Fields:
+    """`docker compose logs` and `kubectl logs --prefix` put the container's name first."""
+    start = query.let(captured(line, f"^(?:{PREFIX})", 0))
+    said = query.let(f"CASE WHEN {start} NOTNULL THEN {replaced(line, f'(?m)^(?:{PREFIX})', '')} END")
+    content_head = _without(PREFIX, head)
+    stamped = content_head.share(_STAMP) > 0.9 and (
+        is_stamped(content_head) or content_head.share(r"\S+\.\d{9}Z ") > 0.9
+    )
+    content = (cri if stamped else inner.parse)(query, said, content_head)
+    container = query.let(f"rtrim(split_part({start}, '/', -1), '|] ')")
+    columns = {
+        "container": container,
+        "pod": f"nullif(split_part({start}, '/', 2), '')",
+        "service": f"regexp_replace({container}, '[-_][0-9]+$', '')",
+    }
+    outside = Fields(lookup=named(columns), names=list(columns), labels={"service": columns["service"]})
+    # Compose announces containers on lines of its own.
+    noise = f"regexp_matches({line}, {literal(f'^(?:Attaching to |(?:{PREFIX})$)')})"
+    return replace(merged(content, outside), noise=noise)

@@ -1,0 +1,42 @@
+"""key=value pairs, with quotes around values that have spaces."""
+
+import re
+from collections.abc import Sequence
+
+from tares.sources.formats.layout import Fields, Head
+from tares.sources.formats.usual import by_usual_names
+from tares.sources.sql import NO_TEXT, Query, literal
+
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_PAIR = re.compile(rf'(?:^|(?<=\s))([^\s="]+)=({_QUOTED}|\S*)')
+LOOKS = rf"[\w.@-]+=(?:{_QUOTED}|\S*)\s+[\w.@-]+="
+
+
+def value_of(query: Query, line: str, key: str) -> str:
+    """A key inside another's quoted value does not count."""
+    mark = literal(f" {key}=")
+    spaced = query.let(f"' ' || replace({line}, chr(9), ' ')")
+    outside_quotes = literal(rf'(?s)^(?:[^"]|{_QUOTED})*? {re.escape(key)}=')
+    pieces = query.let(f"CASE WHEN contains({spaced}, {mark}) THEN string_split({spaced}, {mark}) END")
+    quotes = f"strlen({pieces}[1]) - strlen(replace({pieces}[1], '\"', ''))"
+    rest = query.let(
+        f"""CASE WHEN {pieces} IS NULL THEN NULL
+            WHEN len({pieces}) = 2 AND ({quotes}) % 2 = 0 AND NOT contains({pieces}[1], '\\"') THEN {pieces}[2]
+            ELSE nullif(regexp_replace({spaced}, {outside_quotes}, ''), {spaced}) END"""
+    )
+    quoted = f"regexp_extract({rest}, {literal('^' + _QUOTED)})"
+    return query.let(
+        f"""CASE WHEN NOT prefix({rest}, '"') THEN split_part({rest}, ' ', 1)
+            WHEN NOT contains({rest}, '\\') THEN split_part({rest}, '"', 2)
+            ELSE coalesce(TRY(json_extract_string({quoted}, '$')), {quoted}[2:-2]) END"""
+    )
+
+
+def parse(query: Query, line: str, head: Head) -> Fields:
+    seen = {key: value.strip('"') for text in head.lines for key, value in _PAIR.findall(text[:4000])}
+
+    def search(role: str, names: Sequence[str]) -> str:
+        common = {"level": "level", "message": "msg", "status": "status", "outcome": "status", "cause": "err"}
+        return value_of(query, line, common[role]) if common.get(role) in names else NO_TEXT
+
+    return by_usual_names(query, line, head, lambda key: value_of(query, line, key), seen, search)

@@ -1,0 +1,95 @@
+"""The slow query log of MySQL, MariaDB and Percona Server."""
+
+import re
+from collections.abc import Iterable
+
+import pyarrow
+
+from tares.sources import times
+from tares.sources.blocks import Stream, to_text
+from tares.sources.formats.layout import FOLD, Fields, Head, Layout, Multiline, named, text_table
+from tares.sources.sql import Query, captured, first_of, literal
+
+LOOKS = re.compile(r"(?m)^# Query_time: [\d.]+ ")
+_BANNER = r"\S.*, Version: .* started with:\n(?:(?i:tcp port):.*\n)?(?:Time\s+Id\s+Command\s+Argument\n?)?"
+_HEADER = r"^(?:#[^\n]*\n)*(?:(?i:use) [^\n]*;\n)?(?:SET [^\n]*timestamp=[^\n]*\n)?"
+
+
+class SlowLog(Layout):
+    """The server names the time and the database only when they change, so each block is told the last ones."""
+
+    rows = Multiline.rows
+    _LAST_START = re.compile(rb"(?s:.*)\n(?!# Time: ).*\n(?=# Time: |# User@Host: )")
+
+    def __init__(self) -> None:
+        super().__init__("mysql_slow", _parse)
+        self._last: dict[str, str | None] = {"\n# Time: ": None, "\nuse ": None}
+
+    def cut(self, data: bytes) -> int:
+        found = self._LAST_START.match(data)
+        return found.end() if found else 0
+
+    def read(self, stream: Stream) -> Iterable[pyarrow.Table]:
+        earlier = [pyarrow.array([line], "string") for line in self._last.values()]
+        table = text_table(self.fold(self._next_text(stream)))
+        return [table.append_column("earlier_time", earlier[0]).append_column("earlier_use", earlier[1])]
+
+    def skip(self, stream: Stream, offset: int) -> None:
+        while stream.offset < offset and stream.peek(1):
+            self._next_text(stream)
+
+    def _next_text(self, stream: Stream) -> str:
+        text = "\n" + to_text(stream.block(self.cut))
+        for start in self._last:
+            if (at := text.rfind(start)) >= 0:
+                self._last[start] = text[at : at + 300]
+        return text
+
+    def fold(self, text: str) -> str:
+        if "started with:" in text:
+            text = re.sub(f"(?m)^{_BANNER}", "", text)
+        text = (
+            text.replace("\n", FOLD)
+            .replace(f"{FOLD}# Time: ", "\n# Time: ")
+            .replace(f"{FOLD}# User@Host: ", "\n# User@Host: ")
+        )
+        return re.sub(f"(\n# Time: [^\n{FOLD}]*)\n", rf"\1{FOLD}", text)
+
+
+def _parse(query: Query, line: str, head: Head) -> Fields:
+    header = query.let(f"regexp_extract({line}, {literal(_HEADER)})")
+
+    def after(text: str, mark: str, end: str = " ") -> str:
+        return f"nullif(split_part(split_part(split_part({text}, {literal(mark)}, 2), chr(10), 1), '{end}', 1), '')"
+
+    def carried(mark: str, end: str, earlier: str) -> tuple[str, str]:
+        own = query.let(after(header, mark, end))
+        latest = f"last_value({own} IGNORE NULLS) OVER (PARTITION BY block ORDER BY position)"
+        return own, query.let(f"coalesce({latest}, {after(earlier, mark, end)})")
+
+    own_stamp, stamp = carried("# Time: ", " #", "earlier_time")
+    old_style = times.formatted(f"trim({stamp})", "%y%m%d %H:%M:%S", "%y%m%d %H:%M:%S.%f")
+    logged = query.let(
+        f"CASE WHEN {stamp} LIKE '____-%' THEN {times.iso(stamp, head.source.timezone)} ELSE {old_style} END"
+    )
+    session = query.let(times.epoch(query.let(after(header, "timestamp=", ";"))))
+    # Without a time of its own, a query is from the same second as the one before, in the server's zone.
+    same_second = f"{own_stamp} NOTNULL OR coalesce((epoch({session}) - epoch({logged})) % 900 = 0, true)"
+    took = query.let(f"TRY_CAST({after(header, 'Query_time: ')} AS DOUBLE)")
+    _, used = carried("\nuse ", ";", "earlier_use")
+    columns = {
+        "database": f"trim({first_of(after(header, 'Schema: '), used)}, '`')",
+        "user": first_of(after(header, "User@Host: ", "["), captured(header, r"User@Host: \[(\w+)")),
+        "client": captured(header, r"User@Host: .* @ +\[?([\w.:-]+)"),
+    }
+    measures = {"duration_ms": f"round({took} * 1000, 3)::VARCHAR", "rows_examined": after(header, "Rows_examined: ")}
+    return Fields(
+        lookup=lambda name: named(columns)(name) if name in columns else after(header, f" {name.capitalize()}: "),
+        names=[*columns, "lock_time", "rows_sent"],
+        time=f"CASE WHEN {took} NOTNULL THEN coalesce(CASE WHEN {same_second} THEN {logged} END, {session}) END",
+        message=first_of(f"nullif(substr({line}, length({header}) + 1), '')", "''"),
+        dialect="'mysql'",
+        labels={name: columns[name] for name in ("database", "user")},
+        measures=measures,
+        sparse=True,
+    )

@@ -1,0 +1,59 @@
+"""OpenTelemetry's logs as JSON: many records in a request, which share their resource's attributes."""
+
+import json
+import re
+from dataclasses import replace
+
+from tares.sources import times
+from tares.sources.formats.layout import Fields, Head
+from tares.sources.formats.usual import by_usual_names
+from tares.sources.sql import Query, first_of, literal
+
+LOOKS = r'\s*\{\s*"resource_?[lL]ogs"'
+_VALUES = ("stringValue", "intValue", "doubleValue", "boolValue", "kvlistValue", "arrayValue")
+_OWN = ("timeUnixNano", "observedTimeUnixNano", "severityText", "severityNumber", "traceId", "spanId", "eventName")
+_BY_NUMBER = "['trace', 'debug', 'info', 'warn', 'error', 'fatal']"
+
+
+def parse(query: Query, line: str, head: Head) -> Fields:
+    snake_case = '"resource_logs"' in head.text[:1000]
+
+    def spelled(text: str) -> str:
+        return re.sub("(?<=[a-z])[A-Z]", lambda found: f"_{found[0].lower()}", text) if snake_case else text
+
+    def each(items: str) -> str:
+        return query.let(f"unnest(CASE WHEN len({spelled(items)}) > 0 THEN {spelled(items)} ELSE [NULL] END)")
+
+    def text_of(value: str) -> str:
+        return first_of(*(spelled(f"({value}).{kind}") for kind in _VALUES))
+
+    value = dict.fromkeys(_VALUES, "VARCHAR")
+    attributes = {"attributes": [{"key": "VARCHAR", "value": value}]}
+    records = [{**dict.fromkeys(_OWN, "VARCHAR"), "body": value, **attributes}]
+    scopes = [{"scope": {"name": "VARCHAR"}, "logRecords": records}]
+    shape = spelled(json.dumps({"resourceLogs": [{"resource": attributes, "scopeLogs": scopes}]}))
+    request = query.let(f"TRY(json_transform(nullif({line}, ''), {literal(shape)}))")
+    resource = each(f"{request}.resourceLogs")
+    scope = each(f"{resource}.scopeLogs")
+    record = each(f"{scope}.logRecords")
+    own = {name: spelled(f"{record}.{name}") for name in _OWN} | {"scope.name": f"{scope}.scope.name"}
+    own["body"] = f"coalesce({text_of(f'{record}.body')}, {own['eventName']}, '')"
+
+    def get(name: str) -> str:
+        if name in own:
+            return own[name]
+        holders = (f"{record}.attributes", f"{resource}.resource.attributes")
+        found = (f"list_filter({holder}, lambda pair: pair.key = {literal(name)})[1].value" for holder in holders)
+        return text_of(query.let(f"coalesce({', '.join(found)})"))
+
+    keys = re.findall(r'"key"\s*:\s*"([^"\\]{1,200})"', head.text[:200_000])
+    fields = by_usual_names(query, "''", head, get, dict.fromkeys(["body", "service.name", *keys]))
+    number = own["severityNumber"]
+    by_number = f"{_BY_NUMBER}[(nullif(TRY_CAST({number} AS UTINYINT), 0)::INTEGER + 3) // 4]"
+    by_name = f"nullif(regexp_extract({number}, 'TRACE|DEBUG|INFO|WARN|ERROR|FATAL'), '')"
+    return replace(
+        fields,
+        time=first_of(times.epoch(own["timeUnixNano"]), times.epoch(own["observedTimeUnixNano"])),
+        level=first_of(by_number, by_name, f"nullif({own['severityText']}, '')", fields.level),
+        noise=spelled(f"{record} IS NULL AND {request}.resourceLogs NOTNULL"),
+    )

@@ -1,0 +1,64 @@
+"""Syslog: RFC 5424, RFC 3164, and the files that rsyslog and journalctl write."""
+
+import re
+from dataclasses import replace
+
+from tares.sources import times
+from tares.sources.formats import inner, text
+from tares.sources.formats.layout import Fields, Head, merged, named
+from tares.sources.sql import Query, captured, first_of, literal
+
+_PRIORITY = r"(?:\d+ )?<\d{1,3}>"
+_RFC_3339 = r"\d{4}-\d\d-\d\dT\S+"
+_DATA = r'(?:-|(?:\[(?:[^\]"]|"(?:[^"\\]|\\.)*")*\])+)'
+_MODERN = rf"{_PRIORITY}1 \S+ \S+ \S+ \S+ \S+ "
+_TAG = r"[^\s:\[]+(?: ?\[[^\]\s]*\])?:"
+_STAMP = rf"(?:{text.MONTH} +\d\d? (?:\d{{4}} )?{text.CLOCK}|{_RFC_3339})"
+_CLASSIC = rf"(?:{_PRIORITY} ?)?{_STAMP} +(?:{_TAG}|\S+(?: +{_TAG})?)"
+_HEADER = rf"(?:{_MODERN}{_DATA}|{_CLASSIC})(?: |$)"
+# PostgreSQL numbers the pieces of each message.
+_SEQUENCE = r"\[\d+-\d+\] "
+LOOKS = (
+    rf"{_MODERN}|{_PRIORITY} ?{_STAMP}|{_STAMP} (?!(?i:{text.LEVEL_WORDS})\b)\w[\w.:-]* +(?:{_TAG}|[^\d\s].*\[\d+\]:)"
+)
+
+
+def parse(query: Query, line: str, head: Head) -> Fields:
+    header = query.let(captured(line, f"^{_HEADER}(?:{_SEQUENCE})?", 0))
+    priority = query.let(captured(header, f"^{_PRIORITY}(?:1 | )?", 0))
+    modern = query.let(f"coalesce(suffix({priority}, '>1 '), false)")
+    rest = query.let(f"substr({header}, coalesce(strlen({priority}), 0) + 1)")
+    stamp = query.let(captured(rest, f"^{_STAMP}", 0))
+    words = query.let(f"string_split(ltrim(substr({rest}, strlen({stamp}) + 1)), ' ')")
+    hostless = f"suffix({words}[1], ':')"
+    tag = query.let(f"CASE WHEN {hostless} THEN {words}[1] ELSE {words}[2] END")
+    columns = {
+        "host": f"CASE WHEN NOT {hostless} THEN nullif({words}[1], '-') END",
+        "service": query.let(f"nullif(nullif(rtrim(split_part({tag}, '[', 1), ':'), '-'), '')"),
+        "pid": f"CASE WHEN {modern} THEN nullif({words}[3], '-') ELSE {captured(tag, '[[]([0-9]+)')} END",
+    }
+    columns |= {"app": columns["service"], "program": columns["service"], "hostname": columns["host"]}
+    severity = f"TRY_CAST(split_part(split_part({priority}, '<', 2), '>', 1) AS INTEGER) % 8"
+    envelope = Fields(
+        lookup=lambda name: (
+            named(columns)(name) if name in columns else captured(header, f' {re.escape(name)}="([^"]*)"')
+        ),
+        names=list(columns),
+        level=f"({severity})::VARCHAR",
+        dialect=f"CASE WHEN prefix({columns['service']}, 'postgres') THEN {literal('postgres')} END",
+        labels={name: columns[name] for name in ("host", "service")},
+    )
+    said = query.let(f"substr({line}, length({header}) + 1)")
+    opening = re.compile(f"{_HEADER}(?:{_SEQUENCE})?")
+    content = inner.parse(
+        query, said, head.of(each[found.end() :] for each in head.lines if (found := opening.match(each)))
+    )
+    # Programs often send every line at one priority, and say how bad it is in the text.
+    level = f"CASE WHEN {severity} <= 3 THEN {envelope.level} ELSE {first_of(content.level, envelope.level)} END"
+    dated = times.any_time(query, stamp, head.source.timezone)
+    time = (
+        dated
+        if head.share(f"(?:{_PRIORITY}(?:1 )?)?{_RFC_3339}") > 0.5
+        else first_of(text.yearless(query, stamp, head), dated)
+    )
+    return replace(merged(envelope, content), time=time, level=level)

@@ -1,0 +1,27 @@
+"""A user's regular expression, whose named groups are the fields."""
+
+import re
+from dataclasses import replace
+
+from tares.sources.formats.layout import Fields, Head, named
+from tares.sources.formats.usual import USUAL, by_usual_names
+from tares.sources.sql import Query, literal, literals
+
+# The expression is RE2's, which Python cannot always compile.
+_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\(\?P?<(\w+)>|(\()(?!\?)")
+
+
+def parse(query: Query, line: str, head: Head) -> Fields:
+    regex = head.source.regex or ""
+    groups = [found[1] for found in _TOKEN.finditer(regex) if found[1] or found[2]] or [None]
+    first_line = query.let(f"split_part({line}, chr(10), 1)")
+    keys = [f"g{number}" for number in range(len(groups))]
+    found = query.let(f"regexp_extract({first_line}, {literal(regex)}, [{literals(keys)}])")
+    columns = {name: f"nullif({found}.{key}, '')" for name, key in zip(groups, keys, strict=True) if name}
+    fields = by_usual_names(query, first_line, head, named(columns), dict.fromkeys(columns))
+    source = head.source
+    taken = {*USUAL["time"], *USUAL["message"], *USUAL["level"], *fields.measures, source.time, source.message}
+    taken |= {measure.field for measure in source.measures}
+    labels = {name: sql for name, sql in columns.items() if name not in taken and not source.labels}
+    message = f"{fields.message} || substr({line}, length({first_line}) + 1)"
+    return replace(fields, message=message, labels=fields.labels | labels)

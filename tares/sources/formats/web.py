@@ -1,0 +1,81 @@
+"""Web servers: the common and combined access logs, and nginx's error log."""
+
+import re
+
+from tares.sources import times
+from tares.sources.formats.layout import Fields, Head, named
+from tares.sources.formats.logfmt import value_of
+from tares.sources.sql import Query, captured, first_of
+
+ACCESS = r'[^"\n]{0,300}\[[^\]"]{17,40}\] +(?:\S+ +){0,3}"(?:[^"\\]|\\.)*" +(?:[0-9]{3}|-) '
+NGINX_ERROR = r"\d{4}/\d\d/\d\d \d\d:\d\d:\d\d \[[a-z]+\] \d+#\d+: "
+
+# What people append to the standard formats for the time a request took, and its length in milliseconds.
+_TOOK = [
+    (r'\b(?:rt|request_time)[=:]"?([0-9.]+)', 1000),
+    (r"\b([0-9]+)ms\b", 1),
+    (r'(?:^|[ "])([0-9]+\.[0-9]{3})(?:$|[ "])', 1000),
+]
+
+
+def access(query: Query, line: str, head: Head) -> Fields:
+    # Splitting is several times faster than a regular expression with groups.
+    parts = query.let(
+        f"""string_split(CASE WHEN contains({line}, '\\"') THEN replace({line}, '\\"', '%22') ELSE {line} END, '"')"""
+    )
+    before, request, after = f"{parts}[1]", query.let(f"split_part({parts}[2], ' HTTP/', 1)"), query.let(f"{parts}[3]")
+    stamp = query.let(f"split_part(split_part({before}, '[', -1), ']', 1)")
+    numbers = query.let(
+        f"string_split(CASE WHEN prefix({after}, '  ') THEN ' ' || ltrim({after}) ELSE {after} END, ' ')"
+    )
+    status = query.let(f"nullif({numbers}[2], '-')")
+    tail = query.let(
+        f"CASE WHEN len({parts}) = 7 THEN {parts}[7] WHEN len({parts}) > 7 THEN array_to_string({parts}[7:], '\"') ELSE {after} END"
+    )
+    who = query.let(f"string_split(trim(split_part({before}, '[', 1)), ' ')")
+    url = f"nullif(split_part({request}, ' ', 2), '')"
+    columns = {
+        "method": f"CASE WHEN contains({request}, ' ') THEN split_part({request}, ' ', 1) END",
+        "url": url,
+        "path": f"split_part({url}, '?', 1)",
+        "status": status,
+        "status_code": status,
+        "bytes": f"nullif({numbers}[3], '-')",
+        "host": f"CASE WHEN len({who}) > 3 THEN {who}[1] END",
+        "client": f"{who}[-3]",
+        "user": f"nullif({who}[-1], '-')",
+        "referer": f"nullif({parts}[4], '-')",
+        "user_agent": f"nullif({parts}[6], '-')",
+    }
+    measures = {"bytes": columns["bytes"]}
+    tails = [text.split('"', 6)[-1] for text in head.lines if '"' in text]
+    for regex, scale in _TOOK:
+        if sum(bool(re.search(regex, text[:2000])) for text in tails) > len(tails) / 2:
+            measures["duration_ms"] = f"round(TRY_CAST({captured(tail, regex)} AS DOUBLE) * {scale}, 3)::VARCHAR"
+            break
+    time = first_of(times.formatted(stamp, "%d/%b/%Y:%H:%M:%S %z"), head.time(query, stamp))
+    return Fields(
+        lookup=lambda name: columns.get(name) or value_of(query, tail, name),
+        names=[*columns, *dict.fromkeys(re.findall(r" (\w+)=", " ".join(tails)))],
+        time=f"CASE WHEN len({numbers}) > 2 THEN {time} END",
+        message=f"concat_ws(' ', {request}, {status})",
+        status=status,
+        labels={name: columns[name] for name in ("method", "status_code")},
+        measures=measures,
+    )
+
+
+def nginx_error(query: Query, line: str, head: Head) -> Fields:
+    start = query.let(captured(line, rf"^{NGINX_ERROR}(?:\*\d+ )?", 0))
+    context = ("client", "server", "request", "upstream", "host", "referrer")
+    columns = {name: captured(line, f', {name}: "?([^",]*)') for name in context}
+    columns["server"] = f"split_part(split_part({line}, ', server: ', 2), ',', 1)"
+    return Fields(
+        lookup=named(columns),
+        names=context,
+        time=f"TRY_CAST(left({start}, 19) AS TIMESTAMPTZ)",
+        message=f"substr({line}, strlen({start}) + 1)",
+        level=f"split_part(split_part({start}, '[', 2), ']', 1)",
+        labels={"server": columns["server"]},
+        sparse=True,
+    )
