@@ -19,7 +19,7 @@ LARGEST_EXPANSION = 2000
 _ALWAYS_EXPANDED = 1 << 30
 
 _CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
-_COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
+COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
 def to_text(data: bytes) -> str:
@@ -27,7 +27,7 @@ def to_text(data: bytes) -> str:
     text = data.decode(errors="replace").replace("\ufeff", "").replace("\0", "")
     if "\r" in text:
         text = text.replace("\r\n" if "\n" in text else "\r", "\n").removesuffix("\r")
-    return _COLOURS.sub("", text) if "\x1b" in text else text
+    return COLOURS.sub("", text) if "\x1b" in text else text
 
 
 class Stream:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import pyarrow
@@ -46,7 +47,7 @@ def roll_up(selection: Selection, shown: Shown, by: Sequence[str], measures: Seq
     by_pattern = PATTERN in labels.values()
     example = ", any_value(message) AS message, any_value(dialect) AS dialect, any_value(status) AS status" * by_pattern
     db = selection.db
-    counts = db.execute(
+    counts: pyarrow.Table = db.execute(
         f"SELECT {start} FROM (SELECT {keys}, {_totals(_COUNTS, 0)} {example} FROM ({rows}) GROUP BY ALL)"
     ).to_arrow_table()
     histograms = _no_histograms(labels)
@@ -100,14 +101,23 @@ def _renamed(rollup: Rollup, name: str, names: dict[str, str]) -> Rollup:
     if not capped and all(old == new for old, new in names.items()):
         return rollup
     tables = []
-    for table, totals in (rollup.counts, _COUNTS), (rollup.histograms, _HISTOGRAMS):
+    for table, merge in (rollup.counts, merge_counts), (rollup.histograms, merge_histograms):
         encoded = table[name].combine_chunks().dictionary_encode()
         values = pyarrow.array([names.get(value, OTHER) for value in encoded.dictionary.to_pylist()], "string")
         table = table.set_column(table.column_names.index(name), name, values.take(encoded.indices))
         if table.num_rows and (capped or len(set(names.values())) < len(names)):
-            db = cursor()
-            db.register("renamed", table)
-            query = f"SELECT * EXCLUDE ({', '.join(totals)}), {_totals(totals, 1)} FROM renamed GROUP BY ALL"
-            table = db.execute(query).to_arrow_table()
+            table = merge(table)
         tables.append(table)
     return Rollup(rollup.by, *tables)
+
+
+def _merge(totals: dict[str, tuple[str, str]], table: pyarrow.Table) -> pyarrow.Table:
+    """Adds up the rows that have the same step and labels."""
+    db = cursor()
+    db.register("repeated", table)
+    query = f"SELECT * EXCLUDE ({', '.join(totals)}), {_totals(totals, 1)} FROM repeated GROUP BY ALL"
+    return db.execute(query).to_arrow_table()
+
+
+merge_counts = partial(_merge, _COUNTS)
+merge_histograms = partial(_merge, _HISTOGRAMS)

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -41,14 +41,14 @@ class Sources:
         self._give_up_at = give_up_at
         self._lock = threading.Lock()
         self._readers: dict[str, Reader] = {}
+        self._open_ones = ExitStack()
         self._feeds: list[Feed] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for feed in self._feeds:
-            feed.close()
+        self._open_ones.close()
 
     def __getitem__(self, source: str) -> Reader:
         if source not in self._catalog.sources:
@@ -71,7 +71,8 @@ class Sources:
         if source.type == "opensearch":
             from tares.sources.connectors.opensearch import OpenSearchReader
 
-            return OpenSearchReader(source, self._masker, self._now, self._give_up_at)
+            reader = OpenSearchReader(source, self._catalog.root, self._masker, self._now, self._give_up_at)
+            return self._open_ones.enter_context(closing(reader))
         from tares.sources.connectors import connector_for
 
         source = _with_brought_fields(source)
@@ -81,7 +82,7 @@ class Sources:
             feed = FileFeed(
                 source, self._now, filtered, partial(find_files, source.path, self._catalog.root), self._index_dir
             )
-        self._feeds.append(feed)
+        self._feeds.append(self._open_ones.enter_context(closing(feed)))
         return LocalReader(source, feed, self._masker)
 
 

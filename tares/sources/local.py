@@ -69,11 +69,11 @@ class LocalReader:
             coverage = self.feed.coverage(window)
             example = self._check_readable(coverage, events)
             return Reading(
-                held_from=self._held_from(window, coverage.oldest, events),
+                held_from=window.start if self.sparse else held_from(window, coverage.oldest, events),
                 newest=newest or coverage.newest,
                 unparsed=sum(block.unreadable for _, block in coverage.blocks),
                 example=example,
-                cut_short=reached and f"the catch-up ran out of time at {rfc3339(reached)}",
+                cut_short=f"the catch-up ran out of time at {rfc3339(reached)}" if reached else None,
             )
 
     def rollup(
@@ -121,21 +121,13 @@ class LocalReader:
     def _sampler(self, window: Window, filters: Sequence[Filter]) -> Sampler:
         return Sampler(self.source.name, self._select(window, filters), self._shown, self.labels, self.measures)
 
-    def _held_from(self, window: Window, oldest: datetime | None, events: int) -> datetime:
-        if self.sparse or oldest is None or oldest <= window.start:
-            return window.start
-        if oldest >= window.end:
-            return window.end
-        pause = max((window.end - oldest) / max(events, 2 * _ORDINARY_PAUSE) * _ORDINARY_PAUSE, SECOND)
-        return window.start if oldest - window.start <= pause else oldest
-
     def _check_readable(self, coverage: Coverage, events: int) -> str | None:
         """Returns an unreadable line, if there is one."""
         damaged = [(log, block) for log, block in coverage.blocks if block.example]
         if not damaged:
             return None
         log, block = max(damaged, key=lambda pair: pair[1].unreadable)
-        example = one_line(self._shown.message(block.example or "", log.plan and log.plan.dialect), 300)
+        example = one_line(self._shown.message(block.example or "", log.plan.dialect if log.plan else None), 300)
         read = sum(block.events for _, block in coverage.blocks)
         unreadable = sum(block.unreadable for _, block in damaged)
         if not read or sum(block.stray for _, block in damaged) > max(read, _FEW_LINES):
@@ -158,3 +150,13 @@ class LocalReader:
                 yield
             except (duckdb.Error, OSError) as error:
                 raise SourceError(one_line(self._shown.message(str(error).split("\n")[0]), 300)) from None
+
+
+def held_from(window: Window, oldest: datetime | None, events: int) -> datetime:
+    """A log that begins after the window does holds nothing of the time before, unless that is an ordinary pause."""
+    if oldest is None or oldest <= window.start:
+        return window.start
+    if oldest >= window.end:
+        return window.end
+    pause = max((window.end - oldest) / max(events, 2 * _ORDINARY_PAUSE) * _ORDINARY_PAUSE, SECOND)
+    return window.start if oldest - window.start <= pause else oldest

@@ -67,7 +67,8 @@ class Log:
         skipped = [span for span in remembered.spans if span.start not in self.blocks] if remembered else []
         spans: list[Span] = []
         newest = None
-        for each in sorted([*skipped, *self.blocks.values()], key=lambda each: each.start):
+        stretches: list[Span | Block] = [*skipped, *self.blocks.values()]
+        for each in sorted(stretches, key=lambda each: each.start):
             if (first := each.first or newest) and (last := each.last or newest):
                 spans.append(Span(each.start, each.end, first, last))
                 newest = max(last, newest or last)

@@ -26,7 +26,7 @@ FORMATS: dict[str, Callable[[Head], Layout | None]] = {
     "json": lambda head: Layout("json", json_lines.parse),
     "postgres_json": lambda head: Layout("postgres_json", json_lines.parse),
     "otlp": lambda head: Layout("otlp", otlp.parse),
-    "docker": lambda head: containers.Docker("docker", containers.docker),
+    "docker": lambda head: Layout("docker", containers.docker),
     "cri": lambda head: containers.Cri("cri", containers.cri),
     "logfmt": lambda head: Multiline("logfmt", logfmt.parse),
     "csv": delimited.with_headings,

@@ -1,10 +1,11 @@
-"""What container runtimes wrap around each line: Docker's JSON, Kubernetes' CRI, and the prefixes of `logs` commands."""
+"""What is wrapped around a container's lines: Docker's JSON, Kubernetes' CRI, and the prefixes of `logs` commands."""
 
 import re
 from dataclasses import replace
 
 import msgspec
 
+from tares.sources.blocks import COLOURS
 from tares.sources.formats import inner, json_lines
 from tares.sources.formats.layout import Fields, Head, Layout, Multiline, merged, named
 from tares.sources.formats.usual import USUAL
@@ -13,7 +14,6 @@ from tares.sources.sql import Query, captured, first_of, literal, replaced
 _STAMP = r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d) "
 CRI = rf"{_STAMP}std(?:out|err) (?:[FP] |[FP]$)?"
 PREFIX = r"[A-Za-z][\w.-]* +\| ?|\[pod/[\w.-]+/[\w.-]+\] "
-_DOCKER_PIECE = 16384
 
 
 def is_docker(head: Head) -> bool:
@@ -32,36 +32,17 @@ def _without(start: str, head: Head) -> Head:
     return head.of(line[found.end() :] for line in head.lines if (found := opening.match(line)))
 
 
-class Docker(Layout):
-    _BREAK = re.compile(r'(?<!\\n)","stream":"std(?:out|err)","time":"[^"]*"\}\n\{"log":"')
-
-    def fold(self, text: str) -> str:
-        """Docker splits long lines."""
-
-        def joined(found: re.Match[str]) -> str:
-            return (
-                found[0]
-                if "\n" in text[max(found.start() - _DOCKER_PIECE, 0) : found.start()] or found.start() < _DOCKER_PIECE
-                else ""
-            )
-
-        return self._BREAK.sub(joined, text)
-
-
 def docker(query: Query, line: str, head: Head) -> Fields:
     own_time = "time" in json_lines.examples(head)
     source = msgspec.structs.replace(head.source, time="time", time_format=None) if own_time else head.source
     envelope = json_lines.parse(query, line, replace(head, source=source))
     said = query.let(f"rtrim({envelope.lookup('log')}, chr(13) || chr(10))")
-    said = query.let(f"CASE WHEN contains({said}, chr(27)) THEN {replaced(said, _COLOURS, '')} ELSE {said} END")
+    said = query.let(f"CASE WHEN contains({said}, chr(27)) THEN {replaced(said, COLOURS.pattern, '')} ELSE {said} END")
     lines = (str(record.get("log", "")).rstrip() for record in json_lines.objects(head.lines))
     content = inner.parse(query, said, head.of(lines))
     level = first_of(*(envelope.lookup(name) for name in ("level", "severity", "detected_level")))
     outside = Fields(lookup=envelope.lookup, names=envelope.names, level=level, labels=envelope.labels)
     return replace(merged(content, outside), time=envelope.time, sparse=content.sparse)
-
-
-_COLOURS = r"\x1b\[[0-9;]*[mK]"
 
 
 class Cri(Layout):

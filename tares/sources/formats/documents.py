@@ -31,7 +31,7 @@ def records(text: str) -> Iterator[str]:
     if wrapper := _WRAPPER.match(text):
         rest = text[wrapper.end() :]
         with suppress(msgspec.DecodeError, RecursionError):
-            rest = str(msgspec.json.decode(text, type=dict[str, msgspec.Raw])[wrapper[1]], "utf-8")  # type: ignore[call-overload]
+            rest = str(msgspec.json.decode(text, type=dict[str, msgspec.Raw])[wrapper[1]], "utf-8")
         text = rest
     return (found[0].replace("\n", " ") for found in _pieces().finditer(text))
 

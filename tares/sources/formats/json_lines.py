@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from tares.sources.blocks import COLOURS
 from tares.sources.formats import postgres
 from tares.sources.formats.layout import Fields, Head, merged
 from tares.sources.formats.usual import by_usual_names
@@ -100,7 +101,7 @@ def parse(query: Query, line: str, head: Head) -> Fields:
 def _from_bytes(value: str) -> str:
     """journald writes a message with control characters as a list of bytes."""
     hexes = f"list_transform(TRY_CAST({value} AS UTINYINT[]), lambda byte: printf('%02x', byte))"
-    text = replaced(f"decode(unhex(array_to_string({hexes}, '')), 'replace')", r"\x1b\[[0-9;]*m", "")
+    text = replaced(f"decode(unhex(array_to_string({hexes}, '')), 'replace')", COLOURS.pattern, "")
     return f"coalesce(CASE WHEN regexp_full_match({value}, '\\[[0-9, ]{{8,}}\\]') THEN {text} END, {value})"
 
 

@@ -73,8 +73,10 @@ def _parse(query: Query, line: str, head: Head) -> Fields:
         f"CASE WHEN {stamp} LIKE '____-%' THEN {times.iso(stamp, head.source.timezone)} ELSE {old_style} END"
     )
     session = query.let(times.epoch(query.let(after(header, "timestamp=", ";"))))
-    # Without a time of its own, a query is from the same second as the one before, in the server's zone.
-    same_second = f"{own_stamp} NOTNULL OR coalesce((epoch({session}) - epoch({logged})) % 900 = 0, true)"
+    # A query without a time of its own goes by its session's, unless that is in another zone than the log's.
+    as_logged = (
+        f"{own_stamp} NOTNULL OR coalesce(abs(epoch({session}) - epoch({logged})) / 3600 BETWEEN 0.4 AND 15, true)"
+    )
     took = query.let(f"TRY_CAST({after(header, 'Query_time: ')} AS DOUBLE)")
     _, used = carried("\nuse ", ";", "earlier_use")
     columns = {
@@ -86,7 +88,7 @@ def _parse(query: Query, line: str, head: Head) -> Fields:
     return Fields(
         lookup=lambda name: named(columns)(name) if name in columns else after(header, f" {name.capitalize()}: "),
         names=[*columns, "lock_time", "rows_sent"],
-        time=f"CASE WHEN {took} NOTNULL THEN coalesce(CASE WHEN {same_second} THEN {logged} END, {session}) END",
+        time=f"CASE WHEN {took} NOTNULL THEN coalesce(CASE WHEN {as_logged} THEN {logged} END, {session}) END",
         message=first_of(f"nullif(substr({line}, length({header}) + 1), '')", "''"),
         dialect="'mysql'",
         labels={name: columns[name] for name in ("database", "user")},

@@ -90,7 +90,8 @@ class Named:
         if not (self.present(*USUAL["url"]) and self.present(*USUAL["status"])):
             return said
         method, url = self.find("method"), self.find("url")
-        request = f"CASE WHEN contains({url}, ' HTTP/') THEN split_part({url}, ' HTTP/', 1) ELSE concat_ws(' ', {method}, {url}) END"
+        request = f"""CASE WHEN contains({url}, ' HTTP/') THEN split_part({url}, ' HTTP/', 1)
+            ELSE concat_ws(' ', {method}, {url}) END"""
         silent = f"({said} IS NULL OR {said} = 'handled request') AND {url} NOTNULL"  # Caddy's words
         return f"CASE WHEN {silent} THEN concat_ws(' ', {request}, {self.find('status')}) ELSE {said} END"
 
@@ -100,7 +101,7 @@ class Named:
             scales["duration"] = 1e3
         return first_of(
             *(
-                self._get(name) if scale == 1 else f"(TRY_CAST({self._get(name)} AS DOUBLE) * {scale})::VARCHAR"
+                self._get(name) if scale == 1 else f"round(TRY_CAST({self._get(name)} AS DOUBLE) * {scale}, 6)::VARCHAR"
                 for name, scale in scales.items()
             )
         )
