@@ -1,8 +1,11 @@
 """The labels and measures that a source has without declaring them."""
 
+import re
+
 from msgspec import Struct
 
 from tares.catalog.model import PATTERN, Source
+from tares.catalog.values import log_regex
 
 EVENT_FIELDS = {"message", "level", "error", PATTERN}
 """What a filter can ask of any event."""
@@ -14,11 +17,22 @@ class Fields(Struct, frozen=True):
     measures: tuple[str, ...] = ()
 
 
-USUAL = Fields(("service", "status_code"), ("duration_ms",))
-"""Found under their usual names. The labels only when the source declares none."""
-BY_FORMAT = {
-    "postgres": Fields(("database", "user"), ("duration_ms",)),
+_USUAL = Fields(("service", "status_code"), ("duration_ms",))
+"""What records with named fields are searched for; the labels only when the source declares none."""
+_POSTGRES = Fields(("database", "user"), ("duration_ms",))
+_BY_FORMAT = {
+    "access": Fields(("method", "status_code"), ("duration_ms", "bytes")),
+    "nginx_error": Fields(("server",)),
+    "syslog": Fields(("host", "service")),
+    "postgres": _POSTGRES,
+    "postgres_csv": _POSTGRES,
+    "postgres_json": _POSTGRES,
+    "mysql_slow": Fields(("database", "user"), ("duration_ms", "rows_examined")),
+    "text": Fields(),
+    "github_job": Fields(),
 }
+_MAY_HOLD_ANY = ("auto", "docker", "cri", "syslog")
+_NAMED_FIELDS = re.compile(r"\.(jsonl|ndjson|parquet)[^/]*$")
 BY_TYPE = {
     "github": Fields(("kind", "repo", "workflow", "branch", "environment", "service", "status")),
     "alertmanager": Fields(("alertname", "severity", "service", "namespace", "instance")),
@@ -31,15 +45,25 @@ _PARSED = ("file", "command", "loki")
 
 def labels_of(source: Source) -> set[str]:
     """Every label that the source may turn out to have."""
-    return {PATTERN, *(label.name for label in source.labels), *(n for own in _brought(source) for n in own.labels)}
+    brought = (name for fields in _brought(source) for name in fields.labels)
+    return {PATTERN, "level", *(label.name for label in source.labels), *brought}
 
 
 def measures_of(source: Source) -> set[str]:
-    return {*(measure.name for measure in source.measures), *(n for own in _brought(source) for n in own.measures)}
+    brought = (name for fields in _brought(source) for name in fields.measures)
+    return {*(measure.name for measure in source.measures), *brought}
 
 
 def _brought(source: Source) -> list[Fields]:
-    brought = [BY_TYPE.get(source.type, Fields())]
-    if source.type in _PARSED:
-        brought += [Fields((), USUAL.measures) if source.labels else USUAL, *BY_FORMAT.values()]
-    return brought
+    own = BY_TYPE.get(source.type, Fields())
+    if source.type == "prometheus" and source.measures:
+        own = Fields(own.labels)
+    groups = tuple(log_regex(source.regex).groupindex) if source.regex else ()
+    usual = Fields(() if source.labels else _USUAL.labels + groups, _USUAL.measures)
+    if source.type not in _PARSED:
+        return [usual if source.type == "opensearch" else own]
+    # A format is known for sure only when the file is read, but these settle enough to catch a missing label.
+    named_fields = source.regex or (source.labels and source.path and all(map(_NAMED_FIELDS.search, source.path)))
+    if source.format in _MAY_HOLD_ANY and not (source.format == "auto" and named_fields):
+        return [own, usual, *_BY_FORMAT.values()]
+    return [own, _BY_FORMAT.get(source.format, usual)]

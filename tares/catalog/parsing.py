@@ -20,6 +20,7 @@ _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,17})")
 _DECIMAL = re.compile(r"[-+]?([0-9]{1,18}\.[0-9]*|\.[0-9]+|[0-9]{1,18}(?=[eE]))([eE][-+]?[0-9]{1,2})?")
 _MERGE = "<<"
+_PROSE = ("when", "reason", "prompt")
 
 
 class _Refused(Exception):
@@ -67,7 +68,7 @@ class Parser:
         elif isinstance(event, yaml.SequenceStartEvent):
             node = self._items(location, depth + 1)
         else:
-            node = self._mapping(location, depth + 1)
+            node = self._mapping(location, depth + 1, in_braces=event.flow_style)
         if event.anchor:
             self._anchors[event.anchor] = node
         return node
@@ -95,14 +96,18 @@ class Parser:
             items.add(self._node(event, depth), Location(self._file, event.start_mark.line + 1))
         return items
 
-    def _mapping(self, location: Location, depth: int) -> Mapping:
+    def _mapping(self, location: Location, depth: int, *, in_braces: bool) -> Mapping:
         mapping, bases = Mapping(location), []
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
             place = Location(self._file, event.start_mark.line + 1)
             if not isinstance(event, yaml.ScalarEvent):
                 raise _Refused(place, "a key must be a word; put quotes around text that starts with { or [")
             key, value = event.value, self._node(next(self._events), depth)
-            if key == _MERGE:
+            previous = next(reversed(mapping.places), "")
+            if in_braces and value is None and previous in _PROSE and isinstance(mapping.get(previous), str):
+                # To YAML, the comma in {when: slow, or down} starts a key. Nobody who writes it means that.
+                mapping[previous] += f", {key}"
+            elif key == _MERGE:
                 bases += [(base, place) for base in (value if isinstance(value, Items) else [value])]
             elif key in mapping.places:
                 first = mapping.places[key].line

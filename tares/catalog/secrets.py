@@ -3,10 +3,13 @@
 import os
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from tares.catalog.model import Catalog, Endpoint, McpServer, Notify, Source
 from tares.catalog.presets import PROVIDERS
-from tares.core.masking import Masker
+
+if TYPE_CHECKING:
+    from tares.core.masking import Masker
 
 GITHUB_TOKEN = "GITHUB_TOKEN"
 AWS_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
@@ -40,7 +43,9 @@ def secret_names(catalog: Catalog) -> list[str]:
     return sorted({*filter(None, keys), *_credentials(catalog), *_passed_on(catalog)})
 
 
-def masker_for(catalog: Catalog) -> Masker:
+def masker_for(catalog: Catalog) -> "Masker":
+    from tares.core.masking import Masker  # Its rules take time to compile, and `validate` needs none.
+
     keys = filter(None, [provider.api_key_env for provider in catalog.providers.values()])
     passed = [name for name in _passed_on(catalog) if not _SETTING.fullmatch(name)]
     certain = {*_AMBIENT, *keys, *_credentials(catalog)}

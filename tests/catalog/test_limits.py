@@ -27,13 +27,14 @@ ODD_VALUES = [None, "", "x", "findings", "(", 0, -1, 1.5, 1e30, True, [], [None]
     [
         (LAUGHS.encode(), "values, aliases expanded"),
         (b"a: &a " + b"x" * 1_000_000 + b"\nb: [" + b"*a, " * 1000 + b"]", "values, aliases expanded"),
-        (b"sources: " + b"[" * 200_000, "nested over 20 levels"),
+        (b"sources: " + b"[" * 50 + b"]" * 50, "nested over 20 levels"),
+        (b"sources: " + b"[" * 200_000, "nest"),
         (b"sources: &a [*a]", "has no anchor"),
         (b"#" * 2_000_001, "past 2 MB"),
         ("project: a\n# Größe".encode("cp1252"), "main.yaml:2: "),
         (b"- a list", "this is not a mapping"),
     ],
-    ids=["laughs", "long-alias", "depth", "recursion", "size", "latin-1", "list"],
+    ids=["laughs", "long-alias", "depth", "endless-depth", "recursion", "size", "latin-1", "list"],
 )
 def test_what_is_past_a_limit_is_refused_by_name(project, content, words):
     project.catalog("").write_bytes(content)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tares.catalog.load import load_catalog
-from tares.catalog.model import Filter, Label, Measure
+from tares.catalog.model import Filter, Label, Measure, Verdict
 from tares.catalog.presets import PRESETS
 from tares.catalog.secrets import masker_for, secret_names
 from tests.catalog.samples import EVERYTHING, SHOP, edited
@@ -41,6 +41,12 @@ def test_words_that_old_yaml_takes_for_booleans_and_numbers_stay_words(load):
     catalog = load(edited("[service, status_code]", "{service: on, country: {const: no}, zip: {const: 01234}}"))
 
     assert [label.field or label.const for label in catalog.sources["web"].labels] == ["on", "no", "01234"]
+
+
+def test_a_comma_in_a_sentence_between_braces_is_part_of_the_sentence(load):
+    catalog = load(edited("preset: root-cause", "verdicts: [{ verdict: calm, when: over, or noise, closes: true }]"))
+
+    assert catalog.agents["rca"].verdicts == (Verdict(verdict="calm", when="over, or noise", closes=True),)
 
 
 def test_a_bare_agent_gets_the_preset_that_fits_how_it_is_woken(load):

@@ -39,6 +39,7 @@ MISTAKES = [
     (SHOP + "    mcp_servers: [docs]\n", 19, "no MCP server is named 'docs'"),
     (edited("key_field: service", "key_field: region"), 10, "has the label 'region'; add it to the 'labels' of web"),
     (edited("10m", "10m, summary_by: [service, status]"), 11, "did you mean 'status_code'?"),
+    (edited("key_field: service", "key_field: database"), 10, "has the label 'database'"),
     (edited("10m", "30s"), 11, "'every' is 30s; make it at least 1m"),
     (edited("10m", "10"), 11, "'10' is not a duration"),
     (edited("10m", "10m, window: 5m"), 11, "unknown key 'window' in a schedule"),
@@ -122,6 +123,22 @@ def test_a_trigger_over_findings_may_not_loop_or_double_a_handoff(project, catal
     [error] = errors(project)
 
     assert words in error["message"]
+
+
+@pytest.mark.parametrize(
+    ("source", "label"),
+    [
+        ("type: file, path: postgresql.log", "database"),
+        ("type: file, path: access.log, labels: {site: {const: shop}}", "status_code"),
+        ("type: file, path: app.jsonl", "service"),
+        ("type: file, path: app.log, regex: '(?<time>.{20}) (?<queue>[a-z]+)'", "queue"),
+        ("type: github", "workflow"),
+    ],
+)
+def test_a_label_that_the_format_or_the_connector_brings_needs_no_declaration(project, source, label):
+    project.catalog(f"sources: [{{name: web, {source}}}]\n" + edited("service", label, SHOP[SHOP.index("triggers") :]))
+
+    assert warnings(project) == []
 
 
 def test_every_problem_comes_at_once_and_stops_a_tick_before_it_writes(project):

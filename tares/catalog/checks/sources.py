@@ -51,5 +51,5 @@ def _parsing(source: Source, entry: Mapping) -> Iterator[Problem]:
         yield Problem(entry.at("regex"), "'regex' has no named group; name each field, like (?P<time>\\S+)")
     if source.format == "regex" and "regex" not in entry.places:
         yield Problem(entry.at("format"), "'format: regex' needs 'regex'; add one with a named group for each field")
-    if source.regex and source.format not in ("auto", "regex"):
+    if source.regex and source.format not in ("auto", "regex", "docker", "cri"):
         yield Problem(entry.at("regex"), f"'regex' and 'format: {source.format}' both say how to parse; keep one")
