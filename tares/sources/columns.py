@@ -91,7 +91,7 @@ def plan(layout: Layout, head: Head, filtered: Collection[str], *, all_patterns:
         "dialect": dialect,
         "message": f"coalesce({message}, '')",
         PATTERN: pattern if all_patterns else f"CASE WHEN {error} THEN {pattern} END",
-        **{column("label", name): f"nullif({sql}, '')" for name, sql in labels.items()},
+        **{column("label", name): query.unless(sql) for name, sql in labels.items()},
         **{column("measure", name): sql for name, sql in measures.items()},
         **{column("field", name): fields.lookup(name) for name in sorted(filtered) if name not in known},
     }

@@ -47,7 +47,7 @@ def roll_up(selection: Selection, shown: Shown, by: Sequence[str], measures: Seq
     by_pattern = PATTERN in labels.values()
     example = ", any_value(message) AS message, any_value(dialect) AS dialect, any_value(status) AS status" * by_pattern
     db = selection.db
-    counts: pyarrow.Table = db.execute(
+    counts: pyarrow.Table = db.sql(
         f"SELECT {start} FROM (SELECT {keys}, {_totals(_COUNTS, 0)} {example} FROM ({rows}) GROUP BY ALL)"
     ).to_arrow_table()
     histograms = _no_histograms(labels)
@@ -57,7 +57,7 @@ def roll_up(selection: Selection, shown: Shown, by: Sequence[str], measures: Seq
                 FROM (SELECT *, {sql} AS value FROM ({rows})) WHERE value NOTNULL GROUP BY ALL"""
             for name, sql in values.items()
         )
-        histograms = db.execute(f"SELECT {start} FROM ({' UNION ALL '.join(each)})").to_arrow_table()
+        histograms = db.sql(f"SELECT {start} FROM ({' UNION ALL '.join(each)})").to_arrow_table()
 
     rollup = Rollup(tuple(by), counts.select(["time", *labels, *_COUNTS]), histograms)
     for name in [name for name, sql in labels.items() if sql == PATTERN]:
@@ -116,7 +116,7 @@ def _merge(totals: dict[str, tuple[str, str]], table: pyarrow.Table) -> pyarrow.
     db = cursor()
     db.register("repeated", table)
     query = f"SELECT * EXCLUDE ({', '.join(totals)}), {_totals(totals, 1)} FROM repeated GROUP BY ALL"
-    return db.execute(query).to_arrow_table()
+    return db.sql(query).to_arrow_table()
 
 
 merge_counts = partial(_merge, _COUNTS)

@@ -27,7 +27,8 @@ _PROSE = re.compile(
 )
 _SECTION = re.compile(r"(?m)^((?:DETAIL|HINT|CONTEXT|STATEMENT|QUERY): +)")
 _BEFORE_SQL = re.compile(
-    rf"^{STATEMENT}|^(?=\t|#011)|SQL (?:statement|expression) \"|Process [0-9]+: |was running: |[Pp]arameters: |prepare: "
+    rf"^{STATEMENT}|^(?=\t|#011)|SQL (?:statement|expression) \""
+    r"|Process [0-9]+: |was running: |[Pp]arameters: |prepare: "
 )
 
 

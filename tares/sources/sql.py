@@ -9,7 +9,7 @@ from tares.core.time import Window
 
 NO_TEXT = "NULL::VARCHAR"
 NO_TIME = "NULL::TIMESTAMPTZ"
-_STEP = re.compile(r"\bv[0-9]+\b")
+_STEP = re.compile(r"\b__v[0-9]+\b")
 _COMPARISONS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
 
 
@@ -85,22 +85,29 @@ class Query:
         """A column that holds the expression. A function is asked for it last, when all its uses are known."""
         if isinstance(expression, str) and (expression.isidentifier() or expression in (NO_TEXT, NO_TIME)):
             return expression
-        return self._steps.setdefault(expression, f"v{len(self._steps)}")
+        return self._steps.setdefault(expression, f"__v{len(self._steps)}")
+
+    def unless(self, text: str, *blanks: str) -> str:
+        """NULL when the text is empty or one of the blanks. DuckDB's nullif would compute it twice."""
+        text = self.let(text)
+        return text if text == NO_TEXT else f"CASE WHEN {text} NOT IN ({literals(['', *blanks])}) THEN {text} END"
+
+    def captured(self, text: str, regex: str, group: int = 0) -> str:
+        """The first match in the text, or one of its groups, which is slower."""
+        return text if text == NO_TEXT else self.let(self.unless(f"regexp_extract({text}, {literal(regex)}, {group})"))
 
     def select(self, columns: Mapping[str, str]) -> str:
-        """The whole query. Steps that nothing uses are left out."""
+        """The whole query. Steps that nothing uses are left out, and each other is taken as late as it can be."""
         selected = ", ".join(f"{expression} AS {name}" for name, expression in columns.items())
-        needed = set(_STEP.findall(selected))
-        layers: list[dict[str, str]] = []
+        depths = dict.fromkeys(_STEP.findall(selected), 0)
+        layers: dict[int, list[str]] = {}
         for step, name in reversed(self._steps.items()):
-            expression = step if isinstance(step, str) else step()
-            expands = expression.startswith("unnest(")
-            if name in needed or expands:
-                if not layers or expands or any(name in _STEP.findall(user) for user in layers[-1].values()):
-                    layers.append({})
-                layers[-1][name] = expression
-                needed.update(_STEP.findall(expression))
+            if name in depths:
+                expression = step if isinstance(step, str) else step()
+                layers.setdefault(depths[name], []).append(f"{expression} AS {name}")
+                for used in _STEP.findall(expression):
+                    depths[used] = max(depths.get(used, 0), depths[name] + 1)
         rows = self._rows
-        for layer in reversed(layers):
-            rows = f"SELECT *, {', '.join(f'{sql} AS {name}' for name, sql in layer.items())} FROM ({rows})"
+        for depth in sorted(layers, reverse=True):
+            rows = f"SELECT *, {', '.join(layers[depth])} FROM ({rows})"
         return f"SELECT {selected} FROM ({rows})"

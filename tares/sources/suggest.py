@@ -26,7 +26,7 @@ _MOST_LABELS = 4
 _MOST_VALUES = 30
 _MOST_ENTITIES = 500
 _SAMPLED_EVENTS = 2000
-_ENTITIES = (*USUAL["service"], "database", "container", "component", "workflow", "job", "server", "host", "hostname")
+_ENTITIES = (*USUAL["service"], "container", "name", "component", "workflow", "server", "host", "hostname")
 _NOT_LABELS = {plain(name) for role in ("time", "message", "level", "cause", "trace") for name in USUAL[role]}
 _NOT_LABELS |= {"pattern", "caller", "stream", "v", "client", "referer", "url"}
 _IDENTIFIER = re.compile(r"(?i)(?:^|[._-])(?:p?id|ip|port|uid|sha|hash|agent|headers?)(?:$|[._-])|(?-i:Id$)|^_")
@@ -75,7 +75,11 @@ def suggest(paths: Sequence[str | Path], root: Path) -> Suggestion:
             sample = reader.sample(ALL_TIME, limit=_SAMPLED_EVENTS, pick="newest")
     values = {label.name: [line.labels.get(label.name) for line in sample.lines] for label in every_field}
     timings = [field for field in values if _TIMING.search(field)]
-    labels = _labels({field: column for field, column in values.items() if field not in timings}, name)
+    labels = _labels(
+        {field: column for field, column in values.items() if field not in timings},
+        name,
+        database=any(plan.dialect for plan in plans),
+    )
     measures = [field for field in timings if not timed and _numeric(values[field])][:1]
     changes = _looks_like_changes(name, sample.lines)
     return Suggestion(
@@ -119,7 +123,7 @@ def _numeric(values: Sequence[str | None]) -> bool:
     return bool(numbers) and all(numbers)
 
 
-def _labels(values: dict[str, list[str | None]], source: str) -> tuple[Label, ...]:
+def _labels(values: dict[str, list[str | None]], source: str, *, database: bool) -> tuple[Label, ...]:
     """Fields that most events have, and whose few, short values repeat."""
     usable: dict[str, Counter[str]] = {}
     for field, column in values.items():
@@ -128,7 +132,8 @@ def _labels(values: dict[str, list[str | None]], source: str) -> tuple[Label, ..
         short = all(len(value) <= 80 and not has_mask(value) and value[0] not in "[{" for value in counts)
         if counts and counts.total() >= len(column) * 0.3 and short and not repeats_another:
             usable[field] = counts
-    entities = [field for name in _ENTITIES for field in usable if plain(field) == plain(name)]
+    preferred = ("database", *_ENTITIES) if database else _ENTITIES
+    entities = [field for name in preferred for field in usable if plain(field) == plain(name)]
     key = next((field for field in entities if len(usable[field]) <= _MOST_ENTITIES), None)
     statuses = [field for field in usable if field in (*USUAL["status"], *USUAL["outcome"])]
     others = [

@@ -9,7 +9,7 @@ from tares.sources.blocks import COLOURS
 from tares.sources.formats import inner, json_lines
 from tares.sources.formats.layout import Fields, Head, Layout, Multiline, merged, named
 from tares.sources.formats.usual import USUAL
-from tares.sources.sql import Query, captured, first_of, literal, replaced
+from tares.sources.sql import Query, first_of, literal, replaced
 
 _STAMP = r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d) "
 CRI = rf"{_STAMP}std(?:out|err) (?:[FP] |[FP]$)?"
@@ -36,7 +36,7 @@ def docker(query: Query, line: str, head: Head) -> Fields:
     own_time = "time" in json_lines.examples(head)
     source = msgspec.structs.replace(head.source, time="time", time_format=None) if own_time else head.source
     envelope = json_lines.parse(query, line, replace(head, source=source))
-    said = query.let(f"rtrim({envelope.lookup('log')}, chr(13) || chr(10))")
+    said = query.let(f"regexp_replace({envelope.lookup('log')}, '\\r?\\n$', '')")
     said = query.let(f"CASE WHEN contains({said}, chr(27)) THEN {replaced(said, COLOURS.pattern, '')} ELSE {said} END")
     lines = (str(record.get("log", "")).rstrip() for record in json_lines.objects(head.lines))
     content = inner.parse(query, said, head.of(lines))
@@ -62,7 +62,7 @@ class Cri(Layout):
 
 def cri(query: Query, line: str, head: Head) -> Fields:
     opening = f"{CRI}|{_STAMP}"
-    start = query.let(captured(line, f"^(?:{opening})", 0))
+    start = query.captured(line, f"^(?:{opening})")
     content = inner.parse(query, query.let(f"substr({line}, strlen({start}) + 1)"), _without(opening, head))
     stream = Fields(lookup=named({"stream": f"nullif(split_part({start}, ' ', 2), '')"}), names=["stream"])
     time = f"TRY_CAST(split_part({start}, ' ', 1) AS TIMESTAMPTZ)"
@@ -80,14 +80,14 @@ def prefixed_layout(head: Head) -> Layout:
 
 def _prefixed(query: Query, line: str, head: Head) -> Fields:
     """`docker compose logs` and `kubectl logs --prefix` put the container's name first."""
-    start = query.let(captured(line, f"^(?:{PREFIX})", 0))
+    start = query.captured(line, f"^(?:{PREFIX})")
     said = query.let(f"CASE WHEN {start} NOTNULL THEN {replaced(line, f'(?m)^(?:{PREFIX})', '')} END")
     content_head = _without(PREFIX, head)
     stamped = content_head.share(_STAMP) > 0.9 and (
         is_stamped(content_head) or content_head.share(r"\S+\.\d{9}Z ") > 0.9
     )
     content = (cri if stamped else inner.parse)(query, said, content_head)
-    container = query.let(f"rtrim(split_part({start}, '/', -1), '|] ')")
+    container = query.let(query.captured(f"split_part({start}, '/', -1)", r"^[\w.-]+"))
     columns = {
         "container": container,
         "pod": f"nullif(split_part({start}, '/', 2), '')",

@@ -44,7 +44,8 @@ class Delimited(Layout):
         example = next(self._split(head.text.removeprefix(self._preamble)), [])
         seen = dict.fromkeys(self._headings, "") | dict(zip(self._headings, example, strict=False))
         # Files that were joined repeat the headings.
-        noise = f"trim({line}, {literal(self._delimiter + ' ')}) = '' OR trim(c0) IS NOT DISTINCT FROM {literal(self._headings[0] or '#')}"
+        repeated = f"replace({line}, ' ', '') = {literal(self._delimiter.join(self._headings).replace(' ', ''))}"
+        noise = f"trim({line}, {literal(self._delimiter + ' ')}) = '' OR {repeated}"
         return replace(by_usual_names(query, line, head, named(columns), seen), noise=noise)
 
     def cut(self, data: bytes) -> int:

@@ -18,7 +18,7 @@ FOLD = "\x1e"
 INDENTED = r"[ \t]"
 MOST_LINES = 1000
 SAMPLE_LINES = 200
-_OVERLONG = re.compile(f"(?m)^((?:[^{FOLD}\n]*+{FOLD}){{{MOST_LINES}}})(.*)")
+_LONG = re.compile(f"(?s).{{{MOST_LINES}}}")
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ class Multiline(Layout):
     """A line that begins like `continues` belongs to the record before it."""
 
     rows = f"""SELECT * REPLACE (
-        CASE WHEN contains(line, '{FOLD}') THEN replace(trim(line, '{FOLD}'), '{FOLD}', chr(10)) ELSE line END AS line
+        CASE WHEN contains(line, '{FOLD}') THEN replace(regexp_replace(line, '{FOLD}+$', ''), '{FOLD}', chr(10)) ELSE line END AS line
     ) FROM ({Layout.rows})"""
 
     def __init__(self, name: str, parse: Parse, continues: str = INDENTED) -> None:
@@ -151,7 +151,10 @@ class Multiline(Layout):
 
     def fold(self, text: str) -> str:
         text, folds = self._continuation.subn(FOLD, text)
-        if folds < MOST_LINES:
-            return text
-        # A log that changes its format must show as unreadable, not as one endless stack trace.
-        return _OVERLONG.sub(lambda found: found[1] + found[2].replace(FOLD, "\n"), text)
+        if folds >= MOST_LINES:
+            # A log that changes its format must show as unreadable, not as one endless stack trace.
+            for record in filter(_LONG.match, text.split("\n")):
+                *kept, rest = record.split(FOLD, MOST_LINES)
+                if len(kept) == MOST_LINES:
+                    text = text.replace(record, FOLD.join(kept) + "\n" + rest.replace(FOLD, "\n"))
+        return text

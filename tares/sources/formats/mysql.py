@@ -8,7 +8,7 @@ import pyarrow
 from tares.sources import times
 from tares.sources.blocks import Stream, to_text
 from tares.sources.formats.layout import FOLD, Fields, Head, Layout, Multiline, named, text_table
-from tares.sources.sql import Query, captured, first_of, literal
+from tares.sources.sql import Query, first_of, literal
 
 LOOKS = re.compile(r"(?m)^# Query_time: [\d.]+ ")
 _BANNER = r"\S.*, Version: .* started with:\n(?:(?i:tcp port):.*\n)?(?:Time\s+Id\s+Command\s+Argument\n?)?"
@@ -60,15 +60,17 @@ def _parse(query: Query, line: str, head: Head) -> Fields:
     header = query.let(f"regexp_extract({line}, {literal(_HEADER)})")
 
     def after(text: str, mark: str, end: str = " ") -> str:
-        return f"nullif(split_part(split_part(split_part({text}, {literal(mark)}, 2), chr(10), 1), '{end}', 1), '')"
+        found = query.captured(text, f"{re.escape(mark)}[^\\n{end}]*")
+        return query.unless(f"substr({found}, {len(mark) + 1})")
 
     def carried(mark: str, end: str, earlier: str) -> tuple[str, str]:
         own = query.let(after(header, mark, end))
         latest = f"last_value({own} IGNORE NULLS) OVER (PARTITION BY block ORDER BY position)"
         return own, query.let(f"coalesce({latest}, {after(earlier, mark, end)})")
 
-    own_stamp, stamp = carried("# Time: ", " #", "earlier_time")
-    old_style = times.formatted(f"trim({stamp})", "%y%m%d %H:%M:%S", "%y%m%d %H:%M:%S.%f")
+    own_stamp, stamp = carried("# Time: ", "#", "earlier_time")
+    stamp = query.let(f"trim({stamp})")
+    old_style = times.formatted(stamp, "%y%m%d %H:%M:%S", "%y%m%d %H:%M:%S.%f")
     logged = query.let(
         f"CASE WHEN {stamp} LIKE '____-%' THEN {times.iso(stamp, head.source.timezone)} ELSE {old_style} END"
     )
@@ -80,16 +82,16 @@ def _parse(query: Query, line: str, head: Head) -> Fields:
     took = query.let(f"TRY_CAST({after(header, 'Query_time: ')} AS DOUBLE)")
     _, used = carried("\nuse ", ";", "earlier_use")
     columns = {
-        "database": f"trim({first_of(after(header, 'Schema: '), used)}, '`')",
-        "user": first_of(after(header, "User@Host: ", "["), captured(header, r"User@Host: \[(\w+)")),
-        "client": captured(header, r"User@Host: .* @ +\[?([\w.:-]+)"),
+        "database": f"replace({first_of(after(header, 'Schema: '), used)}, '`', '')",
+        "user": first_of(after(header, "User@Host: ", r"\["), query.captured(header, r"User@Host: \[(\w+)", 1)),
+        "client": query.captured(header, r"User@Host: .* @ +\[?([\w.:-]+)", 1),
     }
     measures = {"duration_ms": f"round({took} * 1000, 3)::VARCHAR", "rows_examined": after(header, "Rows_examined: ")}
     return Fields(
         lookup=lambda name: named(columns)(name) if name in columns else after(header, f" {name.capitalize()}: "),
         names=[*columns, "lock_time", "rows_sent"],
         time=f"CASE WHEN {took} NOTNULL THEN coalesce(CASE WHEN {as_logged} THEN {logged} END, {session}) END",
-        message=first_of(f"nullif(substr({line}, length({header}) + 1), '')", "''"),
+        message=f"substr({line}, length({header}) + 1)",
         dialect="'mysql'",
         labels={name: columns[name] for name in ("database", "user")},
         measures=measures,

@@ -32,7 +32,7 @@ def parse(query: Query, line: str, head: Head) -> Fields:
     records = [{**dict.fromkeys(_OWN, "VARCHAR"), "body": value, **attributes}]
     scopes = [{"scope": {"name": "VARCHAR"}, "logRecords": records}]
     shape = spelled(json.dumps({"resourceLogs": [{"resource": attributes, "scopeLogs": scopes}]}))
-    request = query.let(f"TRY(json_transform(nullif({line}, ''), {literal(shape)}))")
+    request = query.let(f"CASE WHEN contains({line}, '{{') THEN TRY(json_transform({line}, {literal(shape)})) END")
     resource = each(f"{request}.resourceLogs")
     scope = each(f"{resource}.scopeLogs")
     record = each(f"{scope}.logRecords")

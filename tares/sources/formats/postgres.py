@@ -7,7 +7,7 @@ from dataclasses import replace
 from tares.sources import times
 from tares.sources.formats.layout import Fields, Head, named
 from tares.sources.formats.text import ISO
-from tares.sources.sql import NO_TEXT, Query, captured, first_of, literal, replaced
+from tares.sources.sql import NO_TEXT, Query, first_of, literal, replaced
 
 _LEVELS = "LOG|ERROR|FATAL|PANIC|WARNING|NOTICE|INFO|DEBUG[1-5]?"
 _DETAILS = ("DETAIL", "HINT", "CONTEXT", "STATEMENT", "QUERY", "LOCATION")
@@ -31,7 +31,7 @@ def is_stderr(head: Head) -> bool:
 
 def stderr(query: Query, line: str, head: Head) -> Fields:
     start = query.let(f"CASE WHEN contains({line}, ':  ') THEN split_part({line}, ':  ', 1) END")
-    level = query.let(captured(f"right({start}, 10)", f"(?:{_LEVELS}|{_ANY_DETAIL})$", 0))
+    level = query.captured(f"right({start}, 10)", f"(?:{_LEVELS}|{_ANY_DETAIL})$")
     is_detail = query.let(f"{level} IN {_DETAILS}")
     said = query.let(f"substr({line}, length({start}) + 4)")
     # The later lines of an event repeat the prefix. With verbose errors, the text begins with the SQLSTATE.
@@ -39,12 +39,12 @@ def stderr(query: Query, line: str, head: Head) -> Fields:
     said = query.let(f"CASE WHEN contains({said}, chr(10)) THEN {tidied} ELSE {said} END")
     if head.share(r".*?:  [0-9A-Z]{5}: "):
         said = f"regexp_replace({said}, '^[0-9A-Z]{{5}}: ', '')"
-    pair = query.let(captured(start, r"[\w.$\[\]-]*@[\w.$\[\]-]*", 0) if head.share(r"[^@]{0,200}@.*:  ") else NO_TEXT)
+    pair = query.captured(start, r"[\w.$\[\]-]*@[\w.$\[\]-]*")
 
     def setting(keys: str, side: int = 0) -> str:
         key = next((key for key in keys.split() if head.share(rf".{{0,200}}\b{key}=.*[A-Z]:  ")), None)
         if key:
-            return f"split_part(split_part(split_part({start}, '{key}=', 2), ',', 1), ' ', 1)"
+            return f"substr({query.captured(start, f'{key}=[^, ]*')}, {len(key) + 2})"
         return f"split_part({pair}, '@', {side})" if side else NO_TEXT
 
     columns = {
@@ -53,8 +53,9 @@ def stderr(query: Query, line: str, head: Head) -> Fields:
         "application": setting("app application"),
         "client": setting("client host remote"),
     }
-    stamp = query.let(captured(start, ISO, 0))
-    time = first_of(times.iso(stamp, head.source.timezone), times.epoch(captured(start, r"\b1\d{9}\.\d{3}\b", 0)))
+    stamp = query.captured(start, ISO)
+    seconds = query.captured(f"CASE WHEN {stamp} IS NULL THEN {start} END", r"\b1\d{9}\.\d{3}\b")
+    time = first_of(times.iso(stamp, head.source.timezone), times.epoch(seconds))
     message = f"CASE WHEN {is_detail} THEN {level} || ':  ' ELSE '' END || {said}"
     fields = _event(query, message, f"CASE WHEN NOT {is_detail} THEN {level} END", columns)
     # A detail on its own belongs to an event in the file before this one.
@@ -65,7 +66,7 @@ def from_record(query: Query, head: Head, get: Callable[[str], str]) -> Fields:
     """csvlog and jsonlog name the same things differently."""
 
     def either(*names: str) -> str:
-        return f"nullif({first_of(*map(get, names))}, '')"
+        return query.unless(first_of(*map(get, names)))
 
     details = {"DETAIL": ["detail"], "HINT": ["hint"], "CONTEXT": ["context"], "STATEMENT": ["statement", "query"]}
     sections = (f"{literal(heading + ':  ')} || {either(*names)}" for heading, names in details.items())
@@ -89,7 +90,7 @@ def from_record(query: Query, head: Head, get: Callable[[str], str]) -> Fields:
 
 def _event(query: Query, message: str, level: str, columns: dict[str, str]) -> Fields:
     message = query.let(message)
-    columns = {name: f"nullif(nullif({sql}, ''), '[unknown]')" for name, sql in columns.items()}
+    columns = {name: query.unless(sql, "[unknown]") for name, sql in columns.items()}
     return Fields(
         lookup=named(columns),
         names=list(columns),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tares.sources import times
 from tares.sources.formats import inner, text
 from tares.sources.formats.layout import Fields, Head, merged, named
-from tares.sources.sql import Query, captured, first_of, literal
+from tares.sources.sql import Query, first_of, literal
 
 _PRIORITY = r"(?:\d+ )?<\d{1,3}>"
 _RFC_3339 = r"\d{4}-\d\d-\d\dT\S+"
@@ -24,24 +24,24 @@ LOOKS = (
 
 
 def parse(query: Query, line: str, head: Head) -> Fields:
-    header = query.let(captured(line, f"^{_HEADER}(?:{_SEQUENCE})?", 0))
-    priority = query.let(captured(header, f"^{_PRIORITY}(?:1 | )?", 0))
+    header = query.captured(line, f"^{_HEADER}(?:{_SEQUENCE})?")
+    priority = query.captured(header, f"^{_PRIORITY}(?:1 | )?")
     modern = query.let(f"coalesce(suffix({priority}, '>1 '), false)")
     rest = query.let(f"substr({header}, coalesce(strlen({priority}), 0) + 1)")
-    stamp = query.let(captured(rest, f"^{_STAMP}", 0))
+    stamp = query.captured(rest, f"^{_STAMP}")
     words = query.let(f"string_split(ltrim(substr({rest}, strlen({stamp}) + 1)), ' ')")
     hostless = f"suffix({words}[1], ':')"
     tag = query.let(f"CASE WHEN {hostless} THEN {words}[1] ELSE {words}[2] END")
     columns = {
         "host": f"CASE WHEN NOT {hostless} THEN nullif({words}[1], '-') END",
-        "service": query.let(f"nullif(nullif(rtrim(split_part({tag}, '[', 1), ':'), '-'), '')"),
-        "pid": f"CASE WHEN {modern} THEN nullif({words}[3], '-') ELSE {captured(tag, '[[]([0-9]+)')} END",
+        "service": query.let(query.unless(query.captured(tag, r"^[^\[:]*"), "-")),
+        "pid": f"CASE WHEN {modern} THEN nullif({words}[3], '-') ELSE {query.captured(tag, '[[]([0-9]+)', 1)} END",
     }
     columns |= {"app": columns["service"], "program": columns["service"], "hostname": columns["host"]}
-    severity = f"TRY_CAST(split_part(split_part({priority}, '<', 2), '>', 1) AS INTEGER) % 8"
+    severity = query.let(f"TRY_CAST(split_part(split_part({priority}, '<', 2), '>', 1) AS INTEGER) % 8")
     envelope = Fields(
         lookup=lambda name: (
-            named(columns)(name) if name in columns else captured(header, f' {re.escape(name)}="([^"]*)"')
+            named(columns)(name) if name in columns else query.captured(header, f' {re.escape(name)}="([^"]*)"', 1)
         ),
         names=list(columns),
         level=f"({severity})::VARCHAR",

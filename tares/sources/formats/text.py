@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from tares.sources import times
 from tares.sources.formats.layout import Fields, Head, Layout, Multiline
 from tares.sources.formats.logfmt import value_of
-from tares.sources.sql import NO_TEXT, NO_TIME, Query, captured, first_of, literal, matches
+from tares.sources.sql import NO_TEXT, NO_TIME, Query, first_of, literal, matches
 
 MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?"
@@ -22,7 +22,7 @@ _LEVEL = rf"\b(?:{LEVEL_WORDS})\b|(?i:^[\] |-]*(?:{LEVEL_WORDS}|fail)[:\t]|[\[<|
 _LEADING = rf"^[\]):,|\s-]*(?:\[? *(?i:{LEVEL_WORDS})(?: *\]|:|\s)[|\s:-]*)?"
 _CRASH = r"(?m)^(?:Traceback \(most recent call last\)|panic: |Exception in thread |Unhandled exception)"
 _GLOG = rf"[IWEF]\d{{4}} {CLOCK}"
-GITHUB_JOB = r"(?:[^\t\n]*\t[^\t\n]*\t)?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z"
+GITHUB_JOB = r"(?:[^\t\n]*\t[^\t\n]*\t)??\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z"
 
 
 def yearless(query: Query, stamp: str, head: Head) -> str:
@@ -48,7 +48,7 @@ _STAMPS = [
     _Stamp(_GLOG, lambda query, stamp, head: times.yearless(f"{stamp}[2:]", head.now, "%m%d %H:%M:%S.%f")),
 ]
 # What may stand before the time: nothing, a level or a process, or as a last resort anything short.
-_LEADS = [rf"(?:\[? *(?i:{LEVEL_WORDS}) *[\]:|]? *|[DIWEF], |\d+:[A-Z] )?[\[(]?", r"\S.{0,80}?"]
+_LEADS = [rf"(?:\[? *(?i:{LEVEL_WORDS}) *[\]:|]? *|[DIWEF], |\d+:[A-Z] )??[\[(]?", r"\S.{0,80}?"]
 _DIRECTIVES = {"b": "[A-Za-z]+", "B": "[A-Za-z]+", "a": "[A-Za-z]+", "A": "[A-Za-z]+", "p": "[AP]M", "Z": "[A-Z]+"}
 
 
@@ -76,10 +76,10 @@ def layout(head: Head) -> Layout:
     return Multiline("text", parse, f"(?!{start})") if head.share(start) else Layout("text", parse)
 
 
-def untimed(query: Query, line: str, head: Head, before: str = "''") -> Fields:
+def untimed(query: Query, line: str, head: Head, level: str = NO_TEXT) -> Fields:
     """Free text: a level near its start, and any key=value pairs."""
-    opening = f"split_part(left({before} || {line}, 120), chr(10), 1)"
-    written = query.let(f"nullif(trim({captured(opening, _LEVEL, 0)}, '[]<>|:- ' || chr(9)), '')")
+    opening = f"CASE WHEN {level} IS NULL THEN split_part(left({line}, 120), chr(10), 1) END"
+    written = query.let(first_of(level, query.captured(query.captured(opening, _LEVEL), "[A-Za-z]+")))
     # A crash has no time of its own, so it hangs on whatever was logged last.
     crashed = f"(contains({line}, chr(10)) OR {written} IS NULL) AND {matches(line, _CRASH)}"
     return Fields(
@@ -91,25 +91,27 @@ def untimed(query: Query, line: str, head: Head, before: str = "''") -> Fields:
 
 def parse(query: Query, line: str, head: Head) -> Fields:
     _, stamps = _stamps(head)
-    start = query.let(captured(line, f"^{start_of(head)}", 0))
-    written = [query.let(captured(start, f"{stamp.regex}$", 0)) for stamp in stamps]
+    start = query.captured(line, f"^{start_of(head)}")
+    written = [query.captured(start, f"{stamp.regex}$") for stamp in stamps]
     read = [stamp.read(query, text, head) for stamp, text in zip(stamps, written, strict=True)]
     before = query.let(f"replace({start}, {first_of(*written)}, '')")
     rest = query.let(f"substr({line}, length({start}) + 1)")
-    fields = untimed(query, rest, head, before)
+    leading = query.let(f"regexp_extract({rest}, {literal(_LEADING)})")
+    level = query.captured(f"{before} || {leading}", rf"(?i)\b(?:{LEVEL_WORDS})\b")
+    fields = untimed(query, rest, head, level)
     glog = next((f"{text}[1]" for stamp, text in zip(stamps, written, strict=True) if stamp.regex == _GLOG), NO_TEXT)
     return replace(
         fields,
         time=first_of(NO_TIME, *read),
         level=first_of(glog, fields.level),
-        message=f"regexp_replace({rest}, {literal(_LEADING)}, '')",
+        message=f"substr({rest}, strlen({leading}) + 1)",
     )
 
 
 def github_job(query: Query, line: str, head: Head) -> Fields:
-    start = query.let(captured(line, f"^{GITHUB_JOB} ?", 0))
+    start = query.captured(line, f"^{GITHUB_JOB} ?")
     said = query.let(f"substr({line}, length({start}) + 1)")
-    marked = f"CASE WHEN prefix({said}, '##[') THEN {captured(said, '^...(error|warning|notice|debug)]')} END"
+    marked = f"CASE WHEN prefix({said}, '##[') THEN {query.captured(said, '^...(error|warning|notice|debug)]', 1)} END"
     columns = {"job": f"string_split({start}, chr(9))[-3]", "step": f"string_split({start}, chr(9))[-2]"}
     return Fields(
         lookup=lambda name: columns.get(name, NO_TEXT),

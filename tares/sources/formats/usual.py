@@ -30,12 +30,13 @@ USUAL = {role: names.split() for role, names in _NAMES.items()}
 """In order of preference."""
 
 # Only names that settle the unit. A bare `duration` is seconds to Caddy and nanoseconds to Go.
-_MILLISECONDS = {
+_SCALES = {
     1.0: "duration_ms durationMs latency_ms elapsed_ms response_time_ms responseTime ElapsedMilliseconds Elapsed",
     1e3: "request_time duration_s duration_seconds",
     1e-3: "duration_us",
     1e-6: "event.duration duration_ns",
 }
+MILLISECONDS = {name: scale for scale, names in _SCALES.items() for name in names.split()}
 _A_TIME = re.compile(r"\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d")
 
 Search = Callable[[str, Sequence[str]], str]
@@ -62,7 +63,7 @@ class Named:
         return exact or [self._respelled[name] for name in names if name in self._respelled]
 
     def find(self, role: str) -> str:
-        options = [f"nullif({self._get(name)}, '')" for name in self.present(*USUAL[role])]
+        options = [self._query.unless(self._get(name)) for name in self.present(*USUAL[role])]
         if self._search:
             options.append(self._search(role, [name for name in USUAL[role] if name not in self._seen and name[1:]]))
         return self._query.let(first_of(*options))
@@ -96,7 +97,7 @@ class Named:
         return f"CASE WHEN {silent} THEN concat_ws(' ', {request}, {self.find('status')}) ELSE {said} END"
 
     def duration(self) -> str:
-        scales = {name: scale for scale, names in _MILLISECONDS.items() for name in self.present(*names.split())}
+        scales = {name: scale for usual, scale in MILLISECONDS.items() for name in self.present(usual)}
         if "duration" in self._seen and self.present("request.remote_ip", "request.remote_addr"):
             scales["duration"] = 1e3
         return first_of(

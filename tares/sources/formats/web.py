@@ -5,7 +5,7 @@ import re
 from tares.sources import times
 from tares.sources.formats.layout import Fields, Head, named
 from tares.sources.formats.logfmt import value_of
-from tares.sources.sql import Query, captured, first_of
+from tares.sources.sql import Query, first_of
 
 ACCESS = r'[^"\n]{0,300}\[[^\]"]{17,40}\] +(?:\S+ +){0,3}"(?:[^"\\]|\\.)*" +(?:[0-9]{3}|-) '
 NGINX_ERROR = r"\d{4}/\d\d/\d\d \d\d:\d\d:\d\d \[[a-z]+\] \d+#\d+: "
@@ -20,9 +20,8 @@ _TOOK = [
 
 def access(query: Query, line: str, head: Head) -> Fields:
     # Splitting is several times faster than a regular expression with groups.
-    parts = query.let(
-        f"""string_split(CASE WHEN contains({line}, '\\"') THEN replace({line}, '\\"', '%22') ELSE {line} END, '"')"""
-    )
+    unescaped = f"""CASE WHEN contains({line}, '\\"') THEN replace({line}, '\\"', '%22') ELSE {line} END"""
+    parts = query.let(f"""string_split({unescaped}, '"')""")
     before, request, after = f"{parts}[1]", query.let(f"split_part({parts}[2], ' HTTP/', 1)"), query.let(f"{parts}[3]")
     stamp = query.let(f"split_part(split_part({before}, '[', -1), ']', 1)")
     numbers = query.let(
@@ -51,7 +50,9 @@ def access(query: Query, line: str, head: Head) -> Fields:
     tails = [text.split('"', 6)[-1] for text in head.lines if '"' in text]
     for regex, scale in _TOOK:
         if sum(bool(re.search(regex, text[:2000])) for text in tails) > len(tails) / 2:
-            measures["duration_ms"] = f"round(TRY_CAST({captured(tail, regex)} AS DOUBLE) * {scale}, 3)::VARCHAR"
+            measures["duration_ms"] = (
+                f"round(TRY_CAST({query.captured(tail, regex, 1)} AS DOUBLE) * {scale}, 3)::VARCHAR"
+            )
             break
     time = first_of(times.formatted(stamp, "%d/%b/%Y:%H:%M:%S %z"), head.time(query, stamp))
     return Fields(
@@ -66,9 +67,9 @@ def access(query: Query, line: str, head: Head) -> Fields:
 
 
 def nginx_error(query: Query, line: str, head: Head) -> Fields:
-    start = query.let(captured(line, rf"^{NGINX_ERROR}(?:\*\d+ )?", 0))
+    start = query.captured(line, rf"^{NGINX_ERROR}(?:\*\d+ )?")
     context = ("client", "server", "request", "upstream", "host", "referrer")
-    columns = {name: captured(line, f', {name}: "?([^",]*)') for name in context}
+    columns = {name: query.captured(line, f', {name}: "?([^",]*)', 1) for name in context}
     columns["server"] = f"split_part(split_part({line}, ', server: ', 2), ',', 1)"
     return Fields(
         lookup=named(columns),
