@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tares.catalog import entries
 from tares.catalog.entries import complete, fill
+from tares.catalog.fields import labels_of
 from tares.catalog.model import Agent, Catalog, Defaults, Endpoint, Mask, Source
 from tares.catalog.nodes import Mapping
 from tares.catalog.presets import PROVIDERS
@@ -24,6 +25,7 @@ class Draft:
         self.problems: list[Problem] = []
         self.written: dict[str, dict[str, Mapping]] = defaultdict(dict)
         """Each named entry's YAML, by section and name."""
+        self._labels: dict[str | None, tuple[set[str], list[Source]] | None] = {}
         self.settings = self._merge_settings([document["defaults"] for document in documents if "defaults" in document])
         self.catalog = self._build(root, daily_cap)
 
@@ -42,6 +44,14 @@ class Draft:
         return bool(written) and not any(
             entry.lost("type", "format", "regex", "labels", "measures") for entry in written
         )
+
+    def labels_in(self, project: str | None) -> tuple[set[str], list[Source]] | None:
+        """A project's labels and its sources, or the whole catalog's; None when a mistake has hidden some."""
+        if project not in self._labels:
+            sources = [source for source in self.catalog.sources.values() if project in (None, source.project)]
+            known = self.whole and self.knows_fields(sources)
+            self._labels[project] = (set().union(*map(labels_of, sources)), sources) if known else None
+        return self._labels[project]
 
     def _build(self, root: Path, daily_cap: str) -> Catalog:
         declared = {name: entries.provider(entry) for name, entry, _ in self._named("providers")}

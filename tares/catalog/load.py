@@ -1,18 +1,22 @@
 """Files, then YAML, then the schema, then the cross-checks. Nothing here runs a command or opens a connection."""
 
 import os
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct, structs
 
 from tares.catalog.checks import cross_check
 from tares.catalog.draft import DAILY_CAP_VARIABLE, Draft
-from tares.catalog.files import read_files
+from tares.catalog.files import FOLDER, read_files
 from tares.catalog.model import Catalog
 from tares.catalog.nodes import Mapping
 from tares.catalog.parsing import Parser
 from tares.catalog.problems import CatalogError, Location, Problem
 from tares.catalog.schema import check_document, load_schema
+
+MAX_PROBLEMS = 1_000
 
 
 class Inspection(Struct, frozen=True):
@@ -39,8 +43,16 @@ def inspect_catalog(root: Path, files: dict[str, bytes] | None = None) -> Inspec
     """`files` stands in for the ones on disk."""
     problems: list[Problem] = []
     documents, whole = read_documents(read_files(root, problems) if files is None else files, "catalog", problems)
+    if not problems and not any(documents):
+        problems.append(Problem(Location(FOLDER), "the catalog is empty; add a source, a trigger and an agent"))
     draft = Draft(root, documents, os.environ.get(DAILY_CAP_VARIABLE, "").strip(), whole=whole)
-    return Inspection(draft, sorted({*problems, *draft.problems, *cross_check(draft)}))
+    return Inspection(draft, sorted({*problems, *draft.problems, *_bounded(cross_check(draft))}))
+
+
+def _bounded(problems: Iterator[Problem]) -> Iterator[Problem]:
+    yield from islice(problems, MAX_PROBLEMS)
+    if next(problems, None):
+        yield Problem(Location(FOLDER), f"checking stopped after {MAX_PROBLEMS:,} problems; fix these to see the rest")
 
 
 def read_documents(files: dict[str, bytes], schema: str, problems: list[Problem]) -> tuple[list[Mapping], bool]:

@@ -11,7 +11,8 @@ from tares.catalog.nodes import Decimal, Items, Mapping
 from tares.catalog.problems import Location, Problem, quoted
 
 MAX_DEPTH = 20
-MAX_VALUES = 100_000
+MAX_ITEMS = 2_000
+MAX_VALUES = 50_000
 """In the whole catalog, counting what an alias stands for each time it is used."""
 _CHARACTERS_PER_VALUE = 100
 
@@ -64,7 +65,7 @@ class Parser:
         if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
             raise _Refused(location, f"the YAML tag {quoted(event.tag)} is not supported; remove it, or add quotes")
         if isinstance(event, yaml.ScalarEvent):
-            node = event.value if event.style or event.tag else _plain(event.value)
+            node = event.value if event.style or event.tag else plain_value(event.value)
         elif isinstance(event, yaml.SequenceStartEvent):
             node = self._items(location, depth + 1)
         else:
@@ -93,6 +94,10 @@ class Parser:
     def _items(self, location: Location, depth: int) -> Items:
         items = Items(location)
         while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+            if len(items) == MAX_ITEMS:
+                raise _Refused(
+                    location, f"this list has over {MAX_ITEMS:,} entries; use a glob or a regex, or split it"
+                )
             items.add(self._node(event, depth), Location(self._file, event.start_mark.line + 1))
         return items
 
@@ -124,7 +129,7 @@ class Parser:
         return mapping
 
 
-def _plain(text: str) -> Any:
+def plain_value(text: str) -> Any:
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
     if _INTEGER.fullmatch(text):
@@ -140,6 +145,10 @@ def _syntax_problem(file: str, content: bytes, error: yaml.MarkedYAMLError) -> P
     line = min(line, len(lines))
     if b"\t" in lines[line - 1]:
         fix = "indent with spaces, not tabs"
+    elif "\N{NO-BREAK SPACE}".encode() in b"".join(lines[max(line - 2, 0) : line]):
+        fix = "replace the no-break spaces here, or on the line above, with plain ones"
+    elif lines[line - 1].startswith(b"```"):
+        fix = "remove the ``` lines, which are Markdown"
     elif "escape" in str(error.problem):
         fix = "put single quotes around text with backslashes"
     else:

@@ -9,6 +9,7 @@ from tares.core.errors import UsageError
 from tares.core.text import clip, plural
 
 _CHOICES_SHOWN = 30
+_NAMES_COMPARED = 300
 
 
 class Location(Struct, frozen=True, order=True):
@@ -44,7 +45,7 @@ def quoted(value: object) -> str:
 def closest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
     from difflib import get_close_matches  # Only a faulty catalog pays for the import.
 
-    spellings = {name.lower(): name for name in known}
+    spellings = {name.lower(): name for name in sorted(known)[:_NAMES_COMPARED]}
     matches = get_close_matches(word[:80].lower(), spellings, n=1, cutoff=cutoff)
     return spellings[matches[0]] if matches else None
 

@@ -1,13 +1,15 @@
 """Checks one document against a JSON Schema, and takes out what it refuses so that checking can go on."""
 
 import json
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, reduce
+from operator import getitem
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
 
 from tares.catalog.nodes import Items, Mapping
+from tares.catalog.parsing import plain_value
 from tares.catalog.problems import Problem, closest, quoted, suggest
 from tares.catalog.values import FORMATS, text
 from tares.core.bundled import bundled
@@ -36,14 +38,15 @@ def load_schema(name: str) -> Schema:
 def check_document(document: Mapping, schema: str) -> list[Problem]:
     """Afterwards the document holds only values of the right shape. A refused list entry is left as None."""
     errors = list(_validator(schema).iter_errors(document))
+    reread = [error for error in errors if _reread(document, error, _validator(schema))]
     problems, guessed = _repair_keys([error for error in errors if error.validator in _UNKNOWN_KEY])
-    if problems:
+    if problems or reread:
         errors = list(_validator(schema).iter_errors(document))
     refused = set()
     for error in errors:
         path = tuple(error.absolute_path)
         whole = error.validator in ("required", "oneOf")
-        if path in refused and not whole:
+        if (path in refused and not whole) or (whole and not isinstance(error.instance, Mapping)):
             continue
         if not whole:
             refused.add(path)
@@ -53,6 +56,16 @@ def check_document(document: Mapping, schema: str) -> list[Problem]:
     for path in sorted(refused, key=len, reverse=True):
         _remove(document, path)
     return problems
+
+
+def _reread(document: Mapping, error: ValidationError, validator: Any) -> bool:
+    """Takes "5" for the number, or 404 for the text, where only that reading fits."""
+    if error.validator not in ("type", "enum") or not isinstance(error.instance, str | int | float):
+        return False
+    other = plain_value(error.instance) if isinstance(error.instance, str) else text(error.instance)
+    if fits := validator.evolve(schema={error.validator: error.validator_value}).is_valid(other):
+        _holder(document, error.absolute_path)[error.absolute_path[-1]] = other
+    return bool(fits)
 
 
 def _repair_keys(errors: list[ValidationError]) -> tuple[list[Problem], set[tuple[Any, ...]]]:
@@ -120,9 +133,12 @@ def _mark(node: Any, path: tuple[Any, ...]) -> None:
         node = node.get(step)
 
 
-def _remove(node: Any, path: tuple[Any, ...]) -> None:
-    for step in path[:-1]:
-        node = node[step]
+def _holder(document: Mapping, path: Sequence[Any]) -> Any:
+    return reduce(getitem, list(path)[:-1], document)
+
+
+def _remove(document: Mapping, path: tuple[Any, ...]) -> None:
+    node = _holder(document, path)
     if isinstance(node, Mapping):
         del node[path[-1]]
     else:

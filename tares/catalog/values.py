@@ -15,6 +15,7 @@ _RE2_TOKEN = re.compile(
     r"(?P<unsupported>\(\?(?:<?[=!]|[>#(]|P=)|\\[1-9Z]|[*+]\+)|(?P<named>\(\?<)|(?P<flags>\(\?[imsU]+\))"
     r"|(?P<letters>\\[pP](?:\{\^?\w+\}|\w)|\\x\{\w+\})|(?P<end>\\z)|\\.|\[\^?\]?(?:\\[^pPx]|[^\]\\]){0,200}\]"
 )
+_LONGEST_REGEX = 4_000
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,127}")
 
 
@@ -49,6 +50,8 @@ def predicate(value: str) -> tuple[str, float]:
 
 def log_regex(value: str) -> re.Pattern[str]:
     """Checks a regular expression meant for RE2, which reads the logs, by way of its nearest Python spelling."""
+    if len(value) > _LONGEST_REGEX:
+        raise ValueError(f"this regular expression is too long; keep it to {_LONGEST_REGEX:,} characters")
     return _regex(value, _RE2_TOKEN.sub(_in_python, value))
 
 

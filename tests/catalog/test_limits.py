@@ -33,8 +33,9 @@ ODD_VALUES = [None, "", "x", "findings", "(", 0, -1, 1.5, 1e30, True, [], [None]
         (b"#" * 2_000_001, "past 2 MB"),
         ("project: a\n# Größe".encode("cp1252"), "main.yaml:2: "),
         (b"- a list", "this is not a mapping"),
+        (b"# to do\n", "the catalog is empty"),
     ],
-    ids=["laughs", "long-alias", "depth", "endless-depth", "recursion", "size", "latin-1", "list"],
+    ids=["laughs", "long-alias", "depth", "endless-depth", "recursion", "size", "latin-1", "list", "empty"],
 )
 def test_what_is_past_a_limit_is_refused_by_name(project, content, words):
     project.catalog("").write_bytes(content)

@@ -49,6 +49,12 @@ def test_a_comma_in_a_sentence_between_braces_is_part_of_the_sentence(load):
     assert catalog.agents["rca"].verdicts == (Verdict(verdict="calm", when="over, or noise", closes=True),)
 
 
+def test_quotes_around_a_number_or_none_around_a_name_make_no_difference(load):
+    agent = load(SHOP + "  - {name: 404, budget_usd: '2.5', daily_cap: '9', enabled: 'false'}").agents["404"]
+
+    assert (agent.budget_usd, agent.daily_cap, agent.enabled) == (2.5, 9, False)
+
+
 def test_a_bare_agent_gets_the_preset_that_fits_how_it_is_woken(load):
     catalog = load(EVERYTHING.replace("preset: root-cause, prompt: Mind the canary., ", ""))
 

@@ -7,7 +7,7 @@ from tares.catalog.checks.shared import can_give, filters_in, same_project
 from tares.catalog.checks.triggers import lacking
 from tares.catalog.draft import Draft
 from tares.catalog.entries import ORDERINGS, complete
-from tares.catalog.fields import FINDING_LABELS, labels_of
+from tares.catalog.fields import FINDING_LABELS
 from tares.catalog.links import Link, agent_links, flagged_by, lets_through
 from tares.catalog.model import FINDINGS, Threshold, Trigger
 from tares.catalog.nodes import Mapping
@@ -70,10 +70,9 @@ def _filters(draft: Draft, trigger: Trigger, entry: Mapping) -> Iterator[Problem
 
 
 def _key_field(draft: Draft, trigger: Trigger, entry: Mapping) -> Iterator[Problem]:
-    sources = [source for source in draft.catalog.sources.values() if source.project == trigger.project]
-    if not draft.whole or not draft.knows_fields(sources):
+    if not (known := draft.labels_in(trigger.project)):
         return
-    labels = set().union(*map(labels_of, sources))
+    labels, sources = known
     if trigger.key_field and trigger.key_field not in labels:
         fix = "name the label that the findings are about, as their agent's trigger does"
         yield lacking(entry.at("key_field"), "label", trigger.key_field, labels, sources, fix)
@@ -108,10 +107,13 @@ def _loop(draft: Draft, link: Link, trigger: Trigger, following: dict[str, list[
 
 def _route(start: str, goal: str, following: dict[str, list[str]]) -> list[str]:
     """The shortest chain of agents from one to the other; empty when there is none."""
-    routes, queue = {start: [start]}, [start]
+    reached_from, queue = {start: ""}, [start]
     for agent in queue:
         for target in following.get(agent, ()):
-            if target not in routes:
-                routes[target] = [*routes[agent], target]
+            if target not in reached_from:
+                reached_from[target] = agent
                 queue.append(target)
-    return routes.get(goal, [])
+    route = [goal] if goal in reached_from else []
+    while route and route[0] != start:
+        route.insert(0, reached_from[route[0]])
+    return route

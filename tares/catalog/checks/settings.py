@@ -6,7 +6,6 @@ from tares.catalog import entries
 from tares.catalog.checks.shared import at_least, can_give, listed
 from tares.catalog.checks.triggers import lacking
 from tares.catalog.draft import Draft
-from tares.catalog.fields import labels_of
 from tares.catalog.presets import PROVIDERS
 from tares.catalog.problems import Problem, quoted, suggest, warning
 from tares.core.time import DAY
@@ -53,9 +52,8 @@ def _mutes(draft: Draft) -> Iterator[Problem]:
         mute = entries.mute(entry, project)
         if mute.start and mute.until and mute.until <= mute.start:
             yield Problem(entry.at("until"), "this mute ends before it starts; put 'until' after 'from'")
-        sources = [source for source in draft.catalog.sources.values() if project in (None, source.project)]
-        if draft.whole and draft.knows_fields(sources):
-            labels = set().union(*map(labels_of, sources))
+        if known := draft.labels_in(project):
+            labels, sources = known
             for label in mute.match.keys() - labels:
                 yield lacking(entry.at("match", label), "label", label, labels, sources)
 
