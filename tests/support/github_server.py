@@ -122,9 +122,10 @@ class GitHubServer(HttpServer):
 
     def _runs(self, request):
         runs = _newest_first(attempts[-1] for attempts in self.attempts.values())
-        filters = {name: request.query[name] for name in ("branch", "created") if name in request.query}
-        if "branch" in filters:
-            runs = [run for run in runs if run["head_branch"] == filters["branch"]]
+        fields = {"branch": "head_branch", "event": "event", "status": "conclusion"}
+        filters = {name: request.query[name] for name in (*fields, "created") if name in request.query}
+        for name in fields.keys() & filters.keys():
+            runs = [run for run in runs if run[fields[name]] == filters[name]]
         if "created" in filters:
             first, _, last = filters["created"].removeprefix(">=").partition("..")
             runs = [run for run in runs if first <= run["created_at"] <= (last or "9")]

@@ -31,7 +31,7 @@ def fetch(source: Source, window: Window, context: FetchContext) -> list[LogFile
     # Alertmanager keeps no history. Timed by its start, an alert that has fired for days would be in no window.
     seen = (context.now if context.now in window else window.end) - SECOND
     events = [_event(alert, seen) for alert in alerts if alert.labels.get("severity") != _HEARTBEAT]
-    return write_events("Alertmanager's answer", [events], context)
+    return write_events("Alertmanager's answer", [events], context.scratch)
 
 
 def _event(alert: _Alert, seen: datetime) -> Event:

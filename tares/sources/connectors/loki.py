@@ -10,7 +10,7 @@ from tares.core.errors import SourceError
 from tares.core.http import Http, HttpError
 from tares.core.time import Window
 from tares.sources.connector import Connector, FetchContext, LogFile
-from tares.sources.connectors.range_query import query_range
+from tares.sources.connectors.range_query import bounded, query_range
 from tares.sources.connectors.shared import Event, as_source_error, client, with_service, write_events
 
 PAGE = 5000
@@ -30,7 +30,7 @@ class _Stream(Struct):
 @as_source_error()
 def fetch(source: Source, window: Window, context: FetchContext) -> list[LogFile]:
     with client("Loki", source, context) as http:
-        return write_events("Loki's answer", _pages(http, source.query or "", window), context)
+        return write_events("Loki's answer", _pages(http, source.query or "", bounded(window)), context.scratch)
 
 
 def _pages(http: Http, query: str, window: Window) -> Iterator[list[Event]]:

@@ -9,7 +9,7 @@ from tares.catalog.model import Source
 from tares.core.http import Http
 from tares.core.time import Window, floor_to, rfc3339
 from tares.sources.connector import Connector, FetchContext, LogFile
-from tares.sources.connectors.range_query import query_range
+from tares.sources.connectors.range_query import bounded, query_range
 from tares.sources.connectors.shared import Event, as_source_error, client, with_service, write_events
 
 _MOST_POINTS = 10_000
@@ -24,7 +24,7 @@ class _Series(Struct):
 @as_source_error()
 def fetch(source: Source, window: Window, context: FetchContext) -> list[LogFile]:
     with client("Prometheus", source, context) as http:
-        return write_events("Prometheus's answer", _points(http, source, window), context)
+        return write_events("Prometheus's answer", _points(http, source, bounded(window)), context.scratch)
 
 
 def _points(http: Http, source: Source, window: Window) -> Iterator[list[Event]]:

@@ -7,6 +7,7 @@ import msgspec
 from tares.core.errors import SourceError
 from tares.core.http import Http, Params
 from tares.core.quoting import clip_between_words
+from tares.core.time import DAY, EPOCH, Window
 
 _Result = TypeVar("_Result")
 _WANTED = {"streams": "a log query, not a metric query", "matrix": "a query that gives series of numbers"}
@@ -20,6 +21,11 @@ class _Data(msgspec.Struct, rename="camel"):
 class _Answer(msgspec.Struct):
     data: _Data
     warnings: list[str] | None = None
+
+
+def bounded(window: Window) -> Window:
+    """Asked for all of time, take the 30 days that Loki allows in one query."""
+    return Window(max(window.end - 30 * DAY, EPOCH), window.end) if window.start == EPOCH else window
 
 
 def query_range(http: Http, path: str, params: Params, kind: str, shape: type[_Result]) -> list[_Result]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -40,9 +41,9 @@ def check_size(size: int) -> None:
         raise SourceError(f"one fetch came to more than {LARGEST_FETCH // 2**20:,} MB; ask for fewer logs")
 
 
-def write_events(name: str, batches: Iterable[Iterable[Event]], context: FetchContext) -> list[LogFile]:
+def write_events(name: str, batches: Iterable[Iterable[Event]], folder: Path) -> list[LogFile]:
     """As JSON lines. No file at all when there are no events."""
-    path, encoder = context.scratch / "events.jsonl", msgspec.json.Encoder()
+    path, encoder = folder / "events.jsonl", msgspec.json.Encoder()
     with path.open("wb") as file:
         for batch in batches:
             file.write(encoder.encode_lines(batch))

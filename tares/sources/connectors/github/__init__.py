@@ -29,7 +29,9 @@ def fetch(source: Source, window: Window, context: FetchContext) -> list[LogFile
             # Last, so that job logs, which are a nicety, get only the time that is left.
             "runs": runs.events,
         }
-        return write_events(github.repo, (read() for kind, read in readers.items() if kind in source.include), context)
+        return write_events(
+            github.repo, (read() for kind, read in readers.items() if kind in source.include), context.scratch
+        )
 
 
 CONNECTOR = Connector(fetch, in_pieces=False, sparse=True, format="json")

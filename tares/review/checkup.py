@@ -1,0 +1,130 @@
+"""Tries everything that a tick depends on, without calling a model, notifying anyone or writing state."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from functools import partial
+from typing import Literal
+
+from msgspec import Struct
+
+from tares.agents import mcp_servers, providers
+from tares.catalog.endpoints import secret
+from tares.catalog.model import Catalog, McpServer, Provider
+from tares.catalog.secrets import masker_for, secret_names
+from tares.core.errors import TaresError
+from tares.core.masking import Masker
+from tares.core.records import Line
+from tares.core.text import plural
+from tares.core.time import DAY, HOUR, SECOND, Window, format_duration, rfc3339
+from tares.sources.hub import Sources
+from tares.sources.rollup import groups
+from tares.sources.seam import Reader, Reading
+
+Kind = Literal["secret", "source", "provider", "mcp_server"]
+_SHOWN = 3
+
+
+class Check(Struct, kw_only=True):
+    kind: Kind
+    name: str
+    ok: bool = True
+    detail: str = ""
+    warnings: list[str] = []
+    events: tuple[Line, ...] = ()
+
+
+def check_up(catalog: Catalog, now: datetime) -> Iterator[Check]:
+    """Tried together, reported in order. One failure stops no other check."""
+    masker = masker_for(catalog)
+    in_use = sorted({agent.provider for agent in catalog.agents.values()} | _declared_providers(catalog))
+
+    def run(check: Check, trial: Callable[[Check], None]) -> Check:
+        try:
+            trial(check)
+        except TaresError as error:
+            check.ok, check.detail = False, str(error)
+        check.detail, check.warnings = masker.mask(check.detail), [*map(masker.mask, check.warnings)]
+        return check
+
+    with Sources(catalog, masker, now) as sources, ThreadPoolExecutor(8) as pool:
+        trials: list[tuple[Kind, str, Callable[[Check], None]]] = []
+        trials += [("secret", name, _try_secret) for name in secret_names(catalog)]
+        trials += [("source", name, partial(_try_source, sources[name], now)) for name in catalog.sources]
+        trials += [("provider", name, partial(_try_provider, catalog.providers[name], catalog)) for name in in_use]
+        trials += [("mcp_server", n, partial(_try_server, s, catalog, masker)) for n, s in catalog.mcp_servers.items()]
+        yield from pool.map(lambda trial: run(Check(kind=trial[0], name=trial[1]), trial[2]), trials)
+
+
+def _declared_providers(catalog: Catalog) -> set[str]:
+    return catalog.providers.keys() - {"anthropic", "openai", "rules"}
+
+
+def _try_secret(check: Check) -> None:
+    secret(check.name)
+    check.detail = "set"
+
+
+def _try_source(reader: Reader, now: datetime, check: Check) -> None:
+    window, reading, events = _find_events(reader, now)
+    if not events:
+        check.detail = f"no events in the last {format_duration(window.length)}"
+        if not reader.sparse:
+            check.warnings.append("a tick would see nothing; check its path or query, and `timezone`")
+        return
+    check.events = reader.sample(window, limit=_SHOWN, pick="newest").lines
+    if window.end < now:
+        check.detail = f"{plural(events, 'event')} in the {format_duration(window.length)} up to its newest"
+        if not reader.sparse:
+            check.warnings.append(f"nothing since {rfc3339(window.end - SECOND)}; if it is live, check `timezone`")
+    else:
+        check.detail = f"{plural(events, 'event')} in the last {format_duration(window.length)}"
+    if reading.unparsed:
+        check.warnings.append(f"{plural(reading.unparsed, 'unreadable line')}, such as: {reading.example}")
+    check.warnings += _never_found(reader, window)
+
+
+def _find_events(reader: Reader, now: datetime) -> tuple[Window, Reading, int]:
+    """In the last hour, else in the hour before the newest event, else in the last day."""
+
+    def look(window: Window) -> tuple[Window, Reading, int]:
+        reading = reader.read(window)
+        window = Window(reading.held_from, window.end) if reading.cut_short else window
+        return window, reading, sum(group.events for group in groups(reader.rollup(window, step=DAY)))
+
+    recent = look(Window(now - HOUR, now))
+    if recent[2]:
+        return recent
+    if newest := recent[1].newest:
+        end = newest.replace(microsecond=0) + SECOND
+        return look(Window(end - HOUR, end))
+    return look(Window(now - DAY, now))
+
+
+def _never_found(reader: Reader, window: Window) -> Iterator[str]:
+    for label in reader.source.labels:
+        if all(group.key[0] is None for group in groups(reader.rollup(window, [label.name], step=DAY))):
+            yield f"no event has the label {label.name}; check its field"
+    declared = [measure.name for measure in reader.source.measures]
+    found = {name for group in groups(reader.rollup(window, measures=declared, step=DAY)) for name in group.measures}
+    yield from (f"no event has a number for {name}; check its field" for name in declared if name not in found)
+
+
+def _try_provider(provider: Provider, catalog: Catalog, check: Check) -> None:
+    if provider.kind == "rules":
+        check.detail = "built in; needs no key"
+        return
+    if provider.kind == "litellm":
+        providers.api_key(provider)
+        check.detail = "not contacted: a litellm route has no list of models to ask for"
+        return
+    served = providers.list_models(provider)
+    check.detail = f"serves {plural(len(served), 'model')}"
+    used = {agent.model for agent in catalog.agents.values() if agent.provider == provider.name and agent.model}
+    # Only a warning: aliases, such as a name without its date or tag, are served but not listed.
+    unlisted = (model for model in sorted(used) if not any(name.startswith(model) for name in served))
+    check.warnings += [f"{model} is not among them; see `tares models {provider.name}`" for model in unlisted]
+
+
+def _try_server(server: McpServer, catalog: Catalog, masker: Masker, check: Check) -> None:
+    check.detail = f"offers {', '.join(mcp_servers.probe(server, catalog.root, masker))}"

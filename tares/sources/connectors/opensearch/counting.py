@@ -1,0 +1,96 @@
+"""The cluster's aggregations, turned into the rollup that every source gives."""
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import timedelta
+from typing import Any
+
+import pyarrow
+
+from tares.catalog.model import PATTERN, Label
+from tares.sources.connectors.opensearch import scripts
+from tares.sources.connectors.opensearch.cluster import Cluster, Json, all_of, none_of
+from tares.sources.connectors.opensearch.fields import MILLISECOND, Fields
+from tares.sources.connectors.opensearch.lines import moment
+from tares.sources.connectors.opensearch.patterns import Patterns, terms_of
+from tares.sources.connectors.opensearch.values import label_values
+from tares.sources.counting import OTHER, masked, merge_counts, merge_histograms
+from tares.sources.rollup import Rollup
+from tares.sources.shown import Shown
+
+_TIME = pyarrow.timestamp("us", "UTC")
+_COUNTS = {"events": "int64", "errors": "int64", **dict.fromkeys(["first", "last", "first_error", "last_error"], _TIME)}
+_HISTOGRAMS = {"measure": "string", "bucket": "int32", "count": "int64"} | dict.fromkeys(["total", "low", "high"], "f8")
+
+_Cell = tuple[Json, float]
+"""A bucket, and how many events each of its own stands for."""
+
+
+class Counter:
+    def __init__(self, cluster: Cluster, fields: Fields, patterns: Patterns, shown: Shown) -> None:
+        self._cluster, self._fields, self._patterns, self._shown = cluster, fields, patterns, shown
+
+    def roll_up(self, query: Json, errors: Json, by: Sequence[str], measures: Sequence[str], step: timedelta) -> Rollup:
+        labels = {f"by_{position}": self._label(name) for position, name in enumerate(by)}
+        stored = {key: field for key, label in labels.items() if (field := self._fields.countable(label.field))}
+        steps = {"date_histogram": {"field": self._fields.time, "fixed_interval": f"{max(step // MILLISECOND, 1)}ms"}}
+        sources = {"time": steps, **terms_of(stored)}
+        histograms = {f"m{position}": name for position, name in enumerate(measures) if self._measure(name)}
+        span = {"first": {"min": {"field": self._fields.time}}, "last": {"max": {"field": self._fields.time}}}
+        totals = {**span, "errors": {"filter": errors, "aggs": span}}
+        totals |= {key: self._measure(name) for key, name in histograms.items()}
+        patterns: dict[int, str] = {}
+        cells: list[_Cell] = []
+        if PATTERN not in by:
+            cells = [(bucket, 1) for bucket in self._cluster.buckets(query, sources, totals)]
+        else:
+            sources["shape"] = {"terms": {"script": self._patterns.shape, "value_type": "long"}}
+            for kind in (errors, none_of(errors)):
+                share = self._patterns.share(all_of(query, kind), stored)
+                patterns |= {example.shape: example.line.pattern for example in self._patterns.examples(share)}
+                for bucket in self._cluster.buckets(share.query, sources, totals):
+                    cells.append((bucket, share.weights.get(tuple(bucket["key"][key] for key in stored), 1)))
+        namers = [self._namer(key, label, cells, patterns) for key, label in labels.items()]
+        keys = [(moment(bucket["key"]["time"]), *(name(bucket["key"]) for name in namers)) for bucket, _ in cells]
+        counts = [(*key, *_counts(*cell)) for key, cell in zip(keys, cells, strict=True)]
+        spreads = [(*key, *row) for key, cell in zip(keys, cells, strict=True) for row in _buckets(*cell, histograms)]
+        columns = {"time": _TIME, **dict.fromkeys(labels, "string")}
+        tables = (
+            merge_counts(_table(counts, columns | _COUNTS)),
+            merge_histograms(_table(spreads, columns | _HISTOGRAMS)),
+        )
+        return masked(Rollup(tuple(by), *tables), self._shown)
+
+    def _label(self, name: str) -> Label:
+        return self._fields.labels.get(name, Label(name=name))
+
+    def _measure(self, name: str) -> Json:
+        measure = self._fields.measures.get(name)
+        field = measure and self._fields.countable(measure.field)
+        return scripts.histogram(field, measure.scale) if measure and field else {}
+
+    def _namer(self, key: str, label: Label, cells: list[_Cell], patterns: dict[int, str]) -> Callable[[Json], Any]:
+        if label.name == PATTERN:
+            return lambda keys: patterns.get(int(keys["shape"]), OTHER)
+        if label.const:
+            return lambda _: label.const
+        texts = label_values(label, {bucket["key"].get(key) for bucket, _ in cells} - {None})
+        return lambda keys: texts.get(keys.get(key))  # type: ignore[arg-type]
+
+
+def _counts(bucket: Json, weight: float) -> tuple[object, ...]:
+    errors = bucket["errors"]
+    edges = (each[edge]["value"] for each in (bucket, errors) for edge in ("first", "last"))
+    times = (None if edge is None else moment(edge) for edge in edges)
+    return round(bucket["doc_count"] * weight), round(errors["doc_count"] * weight), *times
+
+
+def _buckets(bucket: Json, weight: float, histograms: dict[str, str]) -> Iterator[tuple[object, ...]]:
+    for key, measure in histograms.items():
+        for number, (count, total, low, high) in (bucket[key].get("value") or {}).items():
+            scaled = round(count * weight)
+            yield measure, int(number), scaled, total * (scaled / count), low, high
+
+
+def _table(rows: Sequence[tuple[object, ...]], columns: dict[str, Any]) -> pyarrow.Table:
+    schema = pyarrow.schema(columns)
+    return pyarrow.table([*map(list, zip(*rows, strict=True))], schema=schema) if rows else schema.empty_table()

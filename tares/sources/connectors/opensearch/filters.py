@@ -1,0 +1,135 @@
+"""A window and filters, as a query."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from tares.catalog.model import PATTERN, Filter, Label, Measure, Source
+from tares.core.errors import SourceError
+from tares.core.masking import has_mask
+from tares.core.time import Window
+from tares.sources.columns import canonical_level
+from tares.sources.connectors.opensearch import scripts
+from tares.sources.connectors.opensearch.cluster import NOTHING, Cluster, Json, all_of, any_of, none_of
+from tares.sources.connectors.opensearch.fields import Fields
+from tares.sources.connectors.opensearch.patterns import Patterns
+from tares.sources.connectors.opensearch.values import label_values, passing
+from tares.sources.shown import Shown
+from tares.sources.sql import spelled
+
+_ORDERINGS = ("gt", "gte", "lt", "lte")
+_MOST_TERMS = 65_536
+_EVERYTHING: Json = {"match_all": {}}
+
+
+class Queries:
+    def __init__(self, source: Source, cluster: Cluster, fields: Fields, patterns: Patterns, shown: Shown) -> None:
+        self._source, self._cluster, self._fields, self._patterns, self._shown = (
+            source,
+            cluster,
+            fields,
+            patterns,
+            shown,
+        )
+
+    def within(self, window: Window) -> Json:
+        """Before `exclude`."""
+        asked = [{"query_string": {"query": self._source.query}}] if self._source.query else []
+        return all_of(self._fields.during(window), *asked)
+
+    def matching(self, window: Window, filters: Sequence[Filter] = ()) -> Json:
+        query = self.within(window)
+        query = all_of(query, none_of(*(self._test(each, window, query) for each in self._source.exclude)))
+        # Patterns last: they are worked out only for the events that the other filters leave.
+        for condition in sorted(filters, key=lambda each: each.field == PATTERN):
+            query = all_of(query, self._test(condition, window, query))
+        return query
+
+    def errors(self, window: Window) -> Json:
+        rules = (rule for rule in self._source.errors if rule.field != "error")
+        return any_of([self._fields.failed(), *(self._test(rule, window, self.within(window)) for rule in rules)])
+
+    def _test(self, condition: Filter, window: Window, among: Json) -> Json:
+        name = condition.field
+        if condition.op == "neq":
+            return none_of(self._test(replace(condition, op="eq"), window, among))
+        if name in self._fields.labels:
+            return self._label(condition, self._fields.labels[name], among)
+        if name in self._fields.measures:
+            return self._number(condition, self._fields.measures[name], among)
+        if name == "error":
+            errors = self.errors(window)
+            wanted = {value.lower() for value in spelled(condition.value)}
+            return any_of([query for flag, query in (("true", errors), ("false", none_of(errors))) if flag in wanted])
+        if name == PATTERN:
+            return self._pattern(condition, among)
+        if name == "message":
+            return self._text(condition, self._fields.message)
+        label = self._fields.label(name)
+        if label.field and self._fields.exists(label.field) and not self._fields.keyword(label.field):
+            return self._text(condition, [label.field])
+        return self._label(condition, label, among)
+
+    def _label(self, condition: Filter, label: Label, among: Json) -> Json:
+        if label.const is not None:
+            return _EVERYTHING if passing(condition, {0: label.const}) else NOTHING
+        if not (field := self._fields.countable(label.field)):
+            return NOTHING
+        wanted = spelled(condition.value)
+        as_shown = any(has_mask(value) or "…" in value for value in wanted)
+        if not (as_shown or label.regex or condition.field == "level"):
+            if self._fields.is_number(field) and condition.op not in ("contains", "regex"):
+                return _compared(condition, field, 1)
+            if condition.op in ("eq", "in") and self._fields.is_keyword(field):
+                return {"terms": {field: wanted}}
+        # Anything else is tried here on each distinct value, which keeps its meaning the same as for a file.
+        stored = [bucket["key"]["v"] for bucket in self._cluster.buckets(among, {"v": {"terms": {"field": field}}})]
+        texts = label_values(label, stored)
+        if as_shown:
+            texts = {value: text and self._shown.label(label.name, text) for value, text in texts.items()}
+        if condition.field == "level" and condition.op != "regex":
+            condition = replace(condition, value=tuple(map(canonical_level, wanted)))
+        if condition.field == "level":
+            texts = {value: text and canonical_level(text) for value, text in texts.items()}
+        if len(chosen := passing(condition, texts)) > _MOST_TERMS:
+            raise SourceError(
+                f"the filter on {condition.field} matches too many values; move it to the source's `query`"
+            )
+        return {"terms": {field: chosen}}
+
+    def _number(self, condition: Filter, measure: Measure, among: Json) -> Json:
+        if self._fields.exists(measure.field) and self._fields.is_number(measure.field) and measure.scale > 0:
+            return _compared(condition, measure.field, measure.scale)
+        return self._label(condition, Label(name=measure.name, field=measure.field), among)
+
+    def _pattern(self, condition: Filter, among: Json) -> Json:
+        failed = self._fields.failed()
+        shares = (self._patterns.share(all_of(among, kind), {}) for kind in (failed, none_of(failed)))
+        known = {each.shape: each.line.pattern for share in shares for each in self._patterns.examples(share)}
+        shapes = passing(condition, known)
+        return scripts.has_shape(self._patterns.shape, shapes) if shapes else NOTHING
+
+    def _text(self, condition: Filter, paths: list[str]) -> Json:
+        wanted = spelled(condition.value)
+        if condition.op in ("eq", "in"):
+            return scripts.equals(paths, wanted)
+        if condition.op == "regex":
+            return any_of([scripts.matches(paths, regex) for regex in wanted])
+        return any_of([self._contains(paths, text) for text in wanted if condition.op == "contains"])
+
+    def _contains(self, paths: list[str], text: str) -> Json:
+        """A keyword is quick to search, but long messages are not kept in one."""
+        if not paths or not (keyword := self._fields.keyword(paths[0])) or not text.isascii():
+            return scripts.contains(paths, text)
+        wildcard = {"value": "*" + re.sub(r"[*?\\]", r"\\\g<0>", text) + "*", "case_insensitive": True}
+        too_long = all_of(none_of({"exists": {"field": keyword}}), scripts.contains(paths, text))
+        return any_of([{"wildcard": {keyword: wildcard}}, too_long])
+
+
+def _compared(condition: Filter, field: str, scale: float) -> Json:
+    numbers = [
+        value for value in spelled(condition.value) if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?", value)
+    ]
+    bounds = (condition.op,) if condition.op in _ORDERINGS else ("gte", "lte")
+    return any_of([{"range": {field: dict.fromkeys(bounds, n if scale == 1 else float(n) / scale)}} for n in numbers])

@@ -1,0 +1,243 @@
+"""The same events, in a file and in a cluster of several shards, must give the same answers."""
+
+import random
+from datetime import timedelta
+from itertools import count
+
+import httpx
+import pytest
+from msgspec import to_builtins
+
+from tares.catalog.load import load_catalog
+from tares.catalog.model import Filter
+from tares.core.masking import Masker
+from tares.core.time import Window
+from tares.sources.hub import Sources
+from tares.sources.rollup import groups
+from tests.support import servers
+from tests.support.http_server import Answer
+from tests.support.project import Project, at, stamp
+
+WINDOW = Window(at("09:55:30"), at("10:07:10"))
+SETTINGS = {
+    "labels": {
+        "service": "service",
+        "status": "http.status",
+        "user": "user",
+        "tier": {"field": "host", "regex": "^([a-z]+)-"},
+        "env": {"const": "prod"},
+    },
+    "measures": {"duration_ms": "duration_ms", "seconds": {"field": "duration_ms", "scale": 0.001}},
+    "errors": [{"field": "message", "op": "contains", "value": "DEADLOCK"}],
+    "exclude": [{"field": "host", "op": "eq", "value": "probe-1"}],
+}
+_names = count()
+
+
+def traffic(events, seed=1):
+    """From 10:00 `cart` fails and `search` is slow."""
+    chance = random.Random(seed)
+    for number in range(events):
+        time = at("09:50") + timedelta(milliseconds=number * 1_200_000 // events)
+        service, late = chance.choice(["cart", "search", "mail", "login"]), time >= at("10:00")
+        event = {
+            "@timestamp": stamp(time),
+            "service": service,
+            "host": chance.choice(["web-1", "web-2", "batch-1", "probe-1"]),
+            "level": "INFO",
+            "http": {"status": chance.choice([200, 200, 200, 404])},
+            "duration_ms": round(chance.lognormvariate(4, 0.4) * (20 if late and service == "search" else 1)),
+            "message": f"served /orders/{chance.randrange(10**6)} from cache",
+        }
+        roll = chance.random()
+        if late and service == "cart" and roll < 0.3:
+            event |= {"level": "ERROR", "message": f"payment {number} refused for ann@example.com"}
+        elif roll > 0.995:
+            event |= {"http": {"status": 503}, "message": "upstream busy"}
+        elif roll > 0.99:
+            event |= {"message": "waited " + "long " * 80 + "for a deadlock"}
+        if roll < 0.5:
+            event["user"] = chance.choice(["ann@example.com", "bob@example.com"])
+        yield event
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with servers.opensearch() as url:
+        yield url
+
+
+def indexed(cluster, events, mappings=None):
+    name = f"logs-{next(_names)}-{random.randrange(10**9)}"
+    servers.index_events(cluster, name, events, mappings)
+    return {"type": "opensearch", "url": cluster, "index": name}
+
+
+@pytest.fixture(scope="module")
+def twins(cluster, tmp_path_factory):
+    project, events = Project(tmp_path_factory.mktemp("twins")), list(traffic(6000))
+    project.append("logs/web.jsonl", events)
+    return project, {"type": "file", "path": str(project.root / "logs/web.jsonl")}, indexed(cluster, events)
+
+
+@pytest.fixture(scope="module")
+def readers(twins):
+    project, file, index = twins
+    project.catalog({"sources": [{"name": "file", **file, **SETTINGS}, {"name": "index", **index, **SETTINGS}]})
+    with Sources(load_catalog(project.root), Masker(), at("10:10")) as sources:
+        yield sources["file"], sources["index"]
+
+
+def rounded(value):
+    if isinstance(value, dict):
+        return {key: rounded(each) for key, each in value.items() if key not in ("id", "source")}
+    if isinstance(value, list | tuple):
+        return [*map(rounded, value)]
+    return round(value, 5) if isinstance(value, float) else value
+
+
+def agree(readers, ask):
+    from_file, from_cluster = (rounded(to_builtins(ask(reader))) for reader in readers)
+    assert from_cluster == from_file
+    return from_file
+
+
+@pytest.mark.servers
+@pytest.mark.parametrize("by", [[], ["service", "status"], ["tier", "env", "user", "absent"], ["service", "pattern"]])
+def test_rollups_agree(readers, by, monkeypatch):
+    monkeypatch.setattr("tares.sources.connectors.opensearch.cluster.PAGE", 50)
+    measures = ["duration_ms", "seconds"]
+    assert agree(readers, lambda reader: groups(reader.rollup(WINDOW, by, measures=measures), per_step=True))
+
+
+@pytest.mark.servers
+@pytest.mark.parametrize(
+    ("field", "op", "value"),
+    [
+        ("service", "in", ("cart", 'x" OR *')),
+        ("service", "regex", "^(ma|lo)"),
+        ("status", "neq", 404),
+        ("status", "gte", 500),
+        ("status", "in", ("404", "teapot")),
+        ("tier", "eq", "batch"),
+        ("env", "eq", "prod"),
+        ("user", "eq", Masker().mask("ann@example.com")),
+        ("user", "neq", "bob@example.com"),
+        ("duration_ms", "gt", 99.5),
+        ("seconds", "lte", 0.0505),
+        ("level", "eq", "error"),
+        ("error", "eq", True),
+        ("host", "contains", "WEB"),
+        ("absent", "neq", "x"),
+        ("message", "contains", "For A"),
+        ("message", "eq", "upstream busy"),
+        ("message", "regex", r"(?i)^SERVED /orders\/\d+7 |deadlock$"),
+        ("pattern", "eq", "served /orders/<*> from cache"),
+        ("pattern", "contains", "refused"),
+    ],
+)
+def test_filters_agree(readers, field, op, value):
+    assert agree(readers, lambda reader: groups(reader.rollup(WINDOW, ["service"], [Filter(field, op, value)])))
+
+
+@pytest.mark.servers
+@pytest.mark.parametrize("pick", ["representative", "newest", "oldest"])
+def test_samples_agree(readers, pick):
+    assert agree(readers, lambda reader: reader.sample(WINDOW, limit=5, pick=pick))["lines"]
+
+
+@pytest.mark.servers
+def test_events_and_what_is_held_agree(readers, monkeypatch):
+    monkeypatch.setattr("tares.sources.connectors.opensearch.cluster.PAGE", 1000)
+    assert len(agree(readers, lambda reader: list(reader.events(WINDOW)))) > 2000
+    for window in (WINDOW, Window(at("09:00"), at("10:00"))):
+        agree(readers, lambda reader, window=window: reader.read(window))
+    assert agree(readers, lambda reader: groups(reader.rollup(Window(at("12:00"), at("13:00")), ["pattern"]))) == []
+
+
+@pytest.mark.servers
+def test_a_busy_service_is_estimated_and_does_not_hide_a_small_ones_patterns(readers, monkeypatch):
+    monkeypatch.setattr("tares.sources.connectors.opensearch.patterns.SAMPLED", 600)
+    exact, estimated = (
+        {group.key: group.events for group in groups(reader.rollup(WINDOW, ["status", "pattern"]))}
+        for reader in readers
+    )
+    assert estimated != exact
+    assert estimated == pytest.approx(exact, rel=0.25)
+
+
+@pytest.mark.servers
+@pytest.mark.parametrize(
+    ("condition", "flagged"),
+    [
+        (None, ["cart", "search"]),
+        ({"aggregate": "p95", "field": "duration_ms", "predicate": "> 500", "window": "5m"}, ["search"]),
+    ],
+)
+def test_a_tick_flags_the_same_entities(twins, source, condition, flagged):
+    for settings in twins[1:]:
+        project = source(**settings, **SETTINGS).watch("service", condition)
+        report = project.tick("10:10", "--dry-run")
+        assert sorted({each["entity"] for each in report["findings"] + report["firings"]} - {None}) == flagged
+
+
+@pytest.mark.servers
+def test_bytes_stay_flat_when_events_grow_tenfold(cluster, source, server):
+    sizes = []
+
+    def relay(request):
+        url, headers = cluster + request.path, {"Content-Type": "application/json"}
+        answer = httpx.request(
+            request.method, url, params=request.query, content=request.body, headers=headers, timeout=60
+        )
+        sizes[-1] += len(answer.content)
+        return Answer(answer.status_code, answer.content)
+
+    for method in ("GET", "POST"):
+        server.route(method, ".*", relay)
+    for events in (6000, 60_000):
+        sizes.append(0)
+        settings = indexed(cluster, list(traffic(events))) | {"url": server.url}
+        assert source(**settings, labels=["service"]).watch("service").json("summary", "watch", "--now", stamp("10:10"))
+
+    assert sizes[1] < 1.5 * sizes[0]
+
+
+@pytest.mark.servers
+def test_usual_names_are_found_and_mistakes_are_named(cluster, source):
+    event = {"ts": stamp("10:01"), "service": {"name": "cart"}, "log": {"level": "error"}, "msg": "no stock"}
+    index = indexed(cluster, [event], {"properties": {"ts": {"type": "date_nanos"}, "msg": {"type": "text"}}})
+
+    [found] = source(**index, query="msg:stock").events()
+
+    assert (found["message"], found["error"], found["labels"]) == ("no stock", True, {"service": "cart"})
+    assert "no index matches absent-*" in source(**index | {"index": "absent-*"}).failure()
+    assert "no date field named when" in source(**index, time="when").failure()
+    report = source(**index, labels=["msg"]).watch("msg").tick("10:10", exit_code=1)
+    assert "msg is mapped as text" in report["sources"][0]["error"]
+
+
+@pytest.mark.servers
+def test_shards_that_fail_fail_the_source(cluster, source):
+    event = {"@timestamp": stamp("10:01"), "service": "cart", "message": "fine"}
+    good, bad = (indexed(cluster, [event], {"properties": {"service": {"type": t}}}) for t in ("keyword", "text"))
+    both = good | {"index": f"{good['index']},{bad['index']}"}
+
+    report = source(**both, labels=["service"]).watch("service").tick("10:10", exit_code=1)
+
+    assert "OpenSearch answered" in report["sources"][0]["error"]
+
+
+@pytest.mark.parametrize(
+    "partial",
+    [
+        {"timed_out": True},
+        {"_shards": {"total": 3, "successful": 2, "failed": 1, "failures": [{"reason": {"type": "node_gone"}}]}},
+        {"_shards": {"total": 3, "successful": 2, "failed": 0}},
+        {"_clusters": {"total": 2, "skipped": 1}},
+    ],
+)
+def test_a_partial_answer_with_a_good_status_fails_the_source(source, server, partial):
+    server.route("GET", "/logs/_field_caps", lambda _: {"fields": {"@timestamp": {"date": {}}}})
+    server.route("POST", "/logs/_search", lambda _: {"_shards": {"total": 3, "successful": 3}} | partial)
+    assert "only in part" in source(type="opensearch", url=server.url, index="logs").failure()
