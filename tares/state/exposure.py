@@ -1,10 +1,9 @@
 """In a public repository, the state branch, the artifacts and the job's log are public too."""
 
-import json
 import os
-from pathlib import Path
 
 from tares.catalog.model import Catalog, Source
+from tares.core.actions import about_event
 from tares.core.errors import UsageError
 
 
@@ -26,10 +25,7 @@ def _repository_is_public() -> bool:
     """As the CI system describes it, so that asking costs no request."""
     if os.environ.get("CI_PROJECT_VISIBILITY") == "public":
         return True
-    event = Path(os.environ.get("GITHUB_EVENT_PATH", ""))
-    if not event.is_file():
-        return False
-    repository = json.loads(event.read_bytes()).get("repository") or {}
+    repository = about_event("repository")
     return repository.get("private") is False or repository.get("visibility") == "public"
 
 

@@ -1,0 +1,65 @@
+"""tares init"""
+
+import re
+from datetime import timedelta
+from pathlib import Path
+
+import click
+
+from tares.cli.options import DURATION, directory_option, json_option, project_root
+from tares.cli.output import say, say_json, warn
+from tares.core.time import format_duration
+from tares.scaffold import advice
+from tares.scaffold.origin import install_from, own_install
+from tares.scaffold.project import scaffold
+from tares.scaffold.starter import STRONG_MODELS
+from tares.scaffold.workflows import CADENCES, GITHUB_RUNNER, Hosting, secrets_to_add
+
+
+def _cadence(_ctx: click.Context, _param: click.Parameter, every: timedelta | None) -> timedelta | None:
+    if every not in (None, *CADENCES):
+        raise click.BadParameter(f"a GitHub schedule can keep one of: {', '.join(map(format_duration, CADENCES))}")
+    return every
+
+
+def _labels(_ctx: click.Context, _param: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\s,\[\]]+", " ".join(given))) or GITHUB_RUNNER
+
+
+@click.command("init")
+@click.argument("logs", metavar="[LOG]...", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--every", type=DURATION, callback=_cadence, help="How often to look. Default: 10m, or the catalog's.")
+@click.option("--provider", type=click.Choice(list(STRONG_MODELS)), default="rules", show_default=True)
+@click.option("--state", type=click.Choice(["branch", "artifact"]), default="branch", help="Where state is kept.")
+@click.option("--runs-on", multiple=True, callback=_labels, metavar="LABELS", help="A runner that can reach the logs.")
+@click.option("--pages", is_flag=True, help="Publish the site on GitHub Pages, where anyone can read it.")
+@click.option("--from", "origin", metavar="git+URL@COMMIT", help="Where the workflows get Tares. Default: this one.")
+@directory_option
+@json_option
+def command(
+    logs: tuple[Path, ...],
+    every: timedelta | None,
+    provider: str,
+    state: str,
+    runs_on: tuple[str, ...],
+    pages: bool,
+    origin: str | None,
+    as_json: bool,
+) -> None:
+    """Write a starter catalog and the workflows. Nothing is overwritten.
+
+    The catalog is fitted to the LOG files; without any, it watches this repository's deploys. Where there is a catalog
+    already, the workflows are fitted to it.
+    """
+    install = install_from(origin) if origin else own_install()
+    hosting = Hosting(install=install, runs_on=runs_on, artifact=state == "artifact", pages=pages, every=every)
+    made = scaffold(project_root(), logs, provider, hosting)
+    if logs and not made.logs:
+        warn("warning: There is a catalog already, so the logs were not looked at. Add them to its `sources`.")
+    if as_json:
+        say_json({"written": made.written, "kept": made.kept, "secrets": secrets_to_add(made.catalog)})
+    else:
+        steps = (f"{number}. {step}" for number, step in enumerate(advice.next_steps(made, hosting), 1))
+        say("\n".join([*advice.observations(made), "", "Next steps:", *steps, "", advice.cost(made)]))
+    for caution in advice.cautions(made, hosting):
+        warn(f"warning: {caution}")

@@ -1,0 +1,1 @@
+"""What `tares init` writes: a starter catalog and the workflows."""

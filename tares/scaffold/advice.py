@@ -1,0 +1,63 @@
+"""What `tares init` tells its user: what it saw, what to beware of, and what to do next."""
+
+from collections.abc import Iterator
+
+from tares.catalog.workflow import read_workflows, tick_workflow
+from tares.core.text import plural
+from tares.report.words import listed
+from tares.review.plan.estimate import estimate
+from tares.scaffold.project import Scaffolded
+from tares.scaffold.workflows import GITHUB_RUNNER, Hosting, secrets_to_add
+
+_TICK_WORKFLOW = ".github/workflows/tares-tick.yml"
+
+
+def observations(made: Scaffolded) -> Iterator[str]:
+    for log in made.logs:
+        unparsed = f", {plural(log.unparsed, 'line')} unreadable" if log.unparsed else ""
+        yield f"Read {log.path[0]}: {log.format}, {plural(log.events, 'event')}{unparsed}; keyed by {log.key_field}"
+    yield from (f"Wrote {name}" for name in made.written)
+    yield from (f"Kept {name} as it is" for name in made.kept)
+
+
+def cautions(made: Scaffolded, hosting: Hosting) -> Iterator[str]:
+    if _TICK_WORKFLOW not in made.written:
+        return
+    root = made.catalog.root
+    if hosting.install.caution:
+        yield hosting.install.caution
+    if hosting.pages:
+        yield "GitHub Pages is public even for a private repository: anyone can read the findings and their log lines."
+    if not (root / ".git").exists() and any((folder / ".git").exists() for folder in root.parents):
+        yield "GitHub runs only the workflows at the top of a repository, and this folder is inside one."
+
+
+def next_steps(made: Scaffolded, hosting: Hosting) -> Iterator[str]:
+    catalog = made.catalog
+    if made.logs and hosting.runs_on == GITHUB_RUNNER:
+        yield (
+            f"A GitHub runner starts empty. Unless {listed([log.path[0] for log in made.logs])} will be in the "
+            "repository, fetch the logs (an s3:// path, or a `command` or `loki` source), or use --runs-on."
+        )
+    needs_github = any(source.type == "github" for source in catalog.sources.values())
+    outside = " (outside Actions, set GITHUB_REPOSITORY and GITHUB_TOKEN first)" if needs_github else ""
+    yield f"Try it{outside}: `tares doctor`, then `tares replay` to see what it would have found."
+    if not catalog.notify:
+        yield "Nobody is told of an incident yet: add a `notify` entry to the catalog, then run `tares validate`."
+    secrets = secrets_to_add(catalog)
+    commands = ", ".join(f"`gh secret set {name}`" for name in secrets)
+    yield f"Add the secrets: {commands}." if secrets else "No secrets to add: the job's own token is enough."
+    if hosting.pages:
+        yield "In the repository's Settings, Pages, choose GitHub Actions as the source."
+    yield "Commit and push to the default branch, then start the first tick: `gh workflow run tares-tick.yml`."
+
+
+def cost(made: Scaffolded) -> str:
+    month = estimate(made.catalog, tick_workflow(read_workflows(made.catalog.root)), {})
+    models = f"about ${month.expected_usd - month.actions.expected_usd:.2f} for models"
+    if not month.actions.expected_usd:
+        return f"A month costs {models}."
+    return (
+        f"A month costs {models} and, in a private repository, ${month.actions.expected_usd:.2f} for "
+        f"{month.actions.minutes:,} Actions minutes. GitHub's free plan includes 2,000, enough for --every 30m."
+    )

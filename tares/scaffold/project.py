@@ -1,0 +1,61 @@
+"""Adds to a project whatever of the catalog and the workflows it lacks. Nothing is overwritten."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from tares.catalog.files import is_yaml
+from tares.catalog.load import inspect_catalog, load_catalog
+from tares.catalog.model import Catalog
+from tares.core.errors import UsageError
+from tares.scaffold.starter import starter_files, study
+from tares.scaffold.workflows import DEFAULT_CADENCE, Hosting, workflow_files
+from tares.sources.suggest import Suggestion
+
+_IGNORED = ("/state/", "/site/")
+
+
+class Scaffolded(Struct, frozen=True, kw_only=True):
+    catalog: Catalog
+    logs: list[Suggestion]
+    written: list[str]
+    kept: list[str]
+
+
+def scaffold(root: Path, logs: Sequence[Path], provider: str, hosting: Hosting) -> Scaffolded:
+    """Everything is worked out before anything is written."""
+    existing = sorted(f"catalog/{path.name}" for path in root.glob("catalog/*") if is_yaml(path.name))
+    studied = [] if existing else study(logs, root)
+    if existing:
+        files, catalog = {}, load_catalog(root)
+    else:
+        files = starter_files(studied, hosting.every or DEFAULT_CADENCE, provider)
+        drafts = {name: text.encode() for name, text in files.items() if is_yaml(name)}
+        catalog = inspect_catalog(root, drafts).catalog()
+    files |= workflow_files(catalog, hosting)
+    try:
+        written = [name for name, text in files.items() if _create(root / name, text)]
+        written += [".gitignore"] if _ignore_outputs(root / ".gitignore") else []
+    except OSError as error:
+        raise UsageError(f"could not write {error.filename}: {error.strerror}") from None
+    kept = [*existing, *(name for name in files if name not in written)]
+    return Scaffolded(catalog=catalog, logs=studied, written=written, kept=kept)
+
+
+def _create(path: Path, text: str) -> bool:
+    if path.exists() or path.is_symlink():
+        return False
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8", newline="\n")
+    return True
+
+
+def _ignore_outputs(gitignore: Path) -> bool:
+    before = gitignore.read_bytes() if gitignore.exists() else b""
+    present = {line.strip(b"/* ") for line in before.splitlines()}
+    missing = [entry for entry in _IGNORED if entry.strip("/").encode() not in present]
+    if missing:
+        with gitignore.open("a", encoding="utf-8") as file:
+            file.write("\n" * bool(before) + "\n".join(["# Written by each tick of Tares", *missing]) + "\n")
+    return bool(missing)
