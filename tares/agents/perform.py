@@ -15,7 +15,7 @@ async def perform(assignment: Assignment, workbench: Workbench, meter: Meter) ->
         if workbench.catalog.providers[assignment.agent.provider].kind == "rules":
             from tares.agents.rules import conclude
 
-            return await asyncio.to_thread(conclude, assignment, workbench.readers)
+            return await asyncio.to_thread(conclude, assignment, workbench)
         return await _on_a_model(assignment, workbench, meter)
     except Exception as error:
         reason = str(error) if isinstance(error, TaresError) else f"unexpected {type(error).__name__}: {error}"
