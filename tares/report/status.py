@@ -149,7 +149,8 @@ def _of_agents(ledger: Ledger) -> Iterator[Concern]:
     for why, what in _not_reviewed(ledger):
         held_up.setdefault(why, {})[what] = None
     for why, things in held_up.items():
-        yield _concern("unreviewed", f"agent {why}", f"Not reviewed: {listed(list(things))}. Why: {why}", _fix_for(why))
+        reason = f"Review of {listed(list(things))} is held up: {why}"
+        yield _concern("unreviewed", f"agent {why}", reason, _fix_for(why))
 
 
 def _not_reviewed(ledger: Ledger) -> Iterator[tuple[str, str]]:

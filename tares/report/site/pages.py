@@ -19,7 +19,7 @@ from tares.report.site.engine import environment
 from tares.report.site.threads import Row, activity_of, rows_of
 from tares.report.spend import spend_by_agent, spend_by_provider, total_spend, totals_by_model
 from tares.report.status import active, last_tick, overdue_at, status_of
-from tares.report.words import flow
+from tares.report.words import RULES, flow
 from tares.state.ledger import RECENT, Ledger
 from tares.state.store import Store
 
@@ -36,8 +36,14 @@ def files(store: Store, ledger: Ledger, now: datetime, *, replayed: bool) -> Ite
     evidence_of = cache(store.evidence)
     findings = [replace(finding, evidence=evidence_of(finding.id).lines) for finding in ledger.findings.values()]
     yield "findings.json", msgspec.json.encode(findings)
-    shared = {"ledger": ledger, "now": now, "replayed": replayed, "tick": last_tick(ledger)}
-    shared["overdue"] = None if replayed else overdue_at(ledger)
+    shared = {
+        "ledger": ledger,
+        "now": now,
+        "replayed": replayed,
+        "tick": last_tick(ledger),
+        "overdue": None if replayed else overdue_at(ledger),
+        "on_rules": [agent.name for agent in ledger.outline.agents if agent.provider == RULES],
+    }
     for address, template, variables in _pages(store, ledger, cards_of(ledger, evidence_of)):
         page = environment().get_template(template).render(shared | variables, root="../" * address.count("/"))
         yield address, visible(page).encode()
