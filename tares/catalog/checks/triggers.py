@@ -66,7 +66,7 @@ def _fields(trigger: Trigger, entry: Mapping, sources: list[Source]) -> Iterator
             continue
         # A filter may name any field of the log, so an unknown one is refused only when it looks like a slip.
         problem = lacking(written.at("field"), "label", rule.field, known, sources)
-        if closest(rule.field, known, _SURELY_A_SLIP):
+        if closest(rule.field, [name for name in known if abs(len(name) - len(rule.field)) < 2], _SURELY_A_SLIP):
             yield problem
         else:
             what = f"{quoted(rule.field)} is no label or measure of this trigger's sources"

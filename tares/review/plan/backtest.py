@@ -17,6 +17,7 @@ from tares.state.store import Store
 from tares.watch.windows import period
 
 MAX_TICKS = 300
+_PROBLEMS_SHOWN = 10
 _LONGEST = 7 * DAY
 
 
@@ -60,14 +61,14 @@ def backtest(before: Catalog, after: Catalog, now: datetime, start: datetime | N
     # Another cadence reports the same trouble up to one interval sooner or later.
     slack = max(HOUR / 2, *(pace for catalog in catalogs for pace in _paces(catalog)))
     appeared = _unmatched(found, was, slack)
-    failures = {s.name: s.error for report in reports_before + reports_after for s in report.sources if s.error}
+    problems = dict.fromkeys(problem for report in reports_before + reports_after for problem in report.problems)
     return Backtest(
         window=window,
         appeared=appeared,
         vanished=_unmatched(was, found, slack),
         unchanged=len(found) - len(appeared),
         left_out=left_out,
-        problems=[f"Source {name} failed: {error}" for name, error in failures.items()],
+        problems=list(problems)[:_PROBLEMS_SHOWN],
     )
 
 

@@ -110,7 +110,7 @@ def _backtest(result: Backtest) -> Iterator[Block]:
             verdict = found.verdict or "a finding"
             yield Item(f"{word}: {verdict} on {found.entity}, by {found.agent} at {utc(found.first)}: {found.headline}")
     yield from (f"Source {name} is left out: {reason}." for name, reason in result.left_out.items())
-    yield from result.problems
+    yield from (f"The replay was incomplete: {problem}" for problem in result.problems)
 
 
 def _both(before: str, after: str) -> str:
