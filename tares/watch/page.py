@@ -1,0 +1,149 @@
+"""The summary page: all that a triage agent is handed, within a fixed number of tokens."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from tares.core.records import Line, Signal
+from tares.core.text import one_line, plural
+from tares.core.time import Window, format_duration
+from tares.state.ledger import Incident
+from tares.watch.assessment import Assessment, Count, Question
+from tares.watch.budget import cut_to, token_bound
+from tares.watch.lines import show_line
+from tares.watch.signals.entities import muted_part
+
+# In the units of token_bound, which overstates ordinary text.
+_PAGE = 1900
+_QUIET_PAGE = 520
+_SIGNALS = 1150
+_INCIDENTS = 200
+_NOTES = 200
+_RECENT = 120
+_ASIDE = 20
+"""Kept back in each section, for saying what it left out."""
+_MOST_VALUES = 25
+_LABELS = 6
+
+
+@dataclass(frozen=True)
+class Page:
+    text: str
+    lines: tuple[Line, ...]
+    """Those whose ids the text shows."""
+
+
+def render_page(question: Question, assessment: Assessment, notes: Sequence[str] = ()) -> Page:
+    incidents = sorted((i for i in question.incidents if not i.closed), key=lambda i: i.opened, reverse=True)
+    notes = [*notes, *_coverage(question), *_muted(question, assessment)]
+    rows = [f"{_span(assessment.window)} UTC, by {_short(question.trigger.key_field, 12)}"]
+    rows += _signals(assessment.signals, {incident.entity for incident in incidents}, assessment.window)
+    rows += _section("Open incidents, already reported:", map(_incident, incidents), len(incidents), _INCIDENTS)
+    rows += _section("Notes:", (f"- {_short(note, 80)}" for note in notes), len(notes), _NOTES)
+    room = (_PAGE if assessment.signals or incidents or notes else _QUIET_PAGE) - _cost(rows)
+    rows += _counts(assessment.counts, room - _RECENT)
+    recent = (cut_to(show_line(line, 160), 55) for line in reversed(assessment.recent))
+    rows += _fitting(["Newest lines, a sample:", *recent], _RECENT) if assessment.recent else []
+    text = "\n".join(rows)
+    offered = [*(line for s in assessment.signals for line in (s.line, *s.changes) if line), *assessment.recent]
+    return Page(text, tuple({line.id: line for line in offered if f"[{line.id}]" in text}.values()))
+
+
+def _signals(signals: Sequence[Signal], known: set[str], window: Window) -> list[str]:
+    """When not all fit, new trouble goes before what is already reported, and numbers before lines."""
+    if not signals:
+        return ["Signals: none"]
+    room, shown = _SIGNALS - _ASIDE, dict[int, list[str]]()
+    wanted = sorted(range(len(signals)), key=lambda position: signals[position].entity in known)
+    heads = {position: _head(signals[position], window) for position in wanted}
+    for rank, position in enumerate(wanted):
+        reserved = _cost(heads[later] for later in wanted[rank + 1 : 8])
+        if rows := _fitting([heads[position]], room):
+            shown[position] = rows + _fitting(_details(signals[position]), room - _cost(rows) - reserved)
+            room -= _cost(shown[position])
+    rows = [row for position in sorted(shown) for row in shown[position]]
+    return ["Signals, most serious first:", *rows, *_left_out(len(signals) - len(shown), "signal")]
+
+
+def _head(signal: Signal, window: Window) -> str:
+    onset = f"{signal.onset:%H:%M}" if signal.onset.date() == window.end.date() else f"{signal.onset:%m-%d %H:%M}"
+    kind = signal.kind.replace("_", " ")
+    return (
+        f"- {_short(signal.entity, 50)}: {kind} in {_short(signal.source, 15)} since {onset}: {_short(signal.text, 80)}"
+    )
+
+
+def _details(signal: Signal) -> Iterator[str]:
+    if signal.line:
+        yield f"  {cut_to(show_line(signal.line, 300), 130)}"
+    for change in reversed(signal.changes):
+        yield f"  change: {cut_to(show_line(change, 180), 75)}"
+
+
+def _incident(incident: Incident) -> str:
+    since = f"since {incident.onset:%m-%d %H:%M}, {incident.verdict or 'unreviewed'}"
+    return f"- {_short(incident.entity, 30)} ({_short(since, 25)}): {_short(incident.headline, 40)}"
+
+
+def _coverage(question: Question) -> Iterator[str]:
+    for scope in question.scopes:
+        name, before = scope.reader.source.name, scope.before
+        if before is None:
+            yield f"{name} holds nothing from before this window, so its `before` counts are no comparison"
+        elif before.length < 0.9 * scope.window.length:
+            yield f"{name} holds only the last {format_duration(before.length)} of the window before"
+        if scope.reader.estimates_patterns:
+            yield f"{name}: counts by pattern are estimates"
+
+
+def _muted(question: Question, assessment: Assessment) -> Iterator[str]:
+    active = (mute for mute in question.mutes if muted_part(mute, assessment.window))
+    if matches := dict.fromkeys(" ".join(map("=".join, mute.match.items())) for mute in active):
+        yield f"muted, so report only what a signal shows: {', '.join(matches)}"
+
+
+def _counts(counts: dict[str, list[Count]], room: int) -> list[str]:
+    """Labels with few values go first to the budget, and leave what they do not need to the others."""
+    labels = list(counts)[:_LABELS]
+    room -= _ASIDE
+    tables = {}
+    for done, label in enumerate(sorted(labels, key=lambda label: len(counts[label]))):
+        values = counts[label]
+        rows = (f"{_short(c.value, 30)} {c.now} {c.before} {c.now - c.before:+}" for c in values[:_MOST_VALUES])
+        title = f"{_short(label, 12)} (now, before, change):"
+        tables[label] = _section(title, rows, len(values), room // (len(labels) - done)) or [f"{title} no events"]
+        room -= _cost(tables[label])
+    return [*(row for label in labels for row in tables[label]), *_left_out(len(counts) - len(labels), "label")]
+
+
+def _section(title: str, rows: Iterable[str], total: int, room: int) -> list[str]:
+    if not total:
+        return []
+    shown = _fitting(rows, room - _cost([title]) - _ASIDE // 2)
+    return [title, *shown, *_left_out(total - len(shown))]
+
+
+def _fitting(rows: Iterable[str], room: int) -> list[str]:
+    shown = []
+    for row in rows:
+        room -= _cost([row])
+        if room < 0:
+            break
+        shown.append(row)
+    return shown
+
+
+def _left_out(count: int, noun: str = "") -> list[str]:
+    return [f"({plural(count, f'more {noun}') if noun else f'{count:,} more'} not shown)"] if count else []
+
+
+def _span(window: Window) -> str:
+    end = f"{window.end:%H:%M}" if window.end.date() == window.start.date() else f"{window.end:%Y-%m-%d %H:%M}"
+    return f"{window.start:%Y-%m-%d %H:%M} to {end}"
+
+
+def _short(text: str, tokens: int) -> str:
+    return cut_to(one_line(text, 400), tokens)
+
+
+def _cost(rows: Iterable[str]) -> int:
+    return sum(token_bound(row) + 1 for row in rows)

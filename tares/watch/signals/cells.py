@@ -1,0 +1,110 @@
+"""A source's rollups for a window and the one before, as the two tables that every signal is computed from."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from tares.catalog.model import PATTERN, Filter, Mute, Schedule
+from tares.core.time import HOUR, MINUTE, Window
+from tares.sources.engine import cursor
+from tares.sources.rollup import spreads_sql
+from tares.sources.sql import instant, literal
+from tares.watch.assessment import Question, Scope
+from tares.watch.signals.entities import muted_part
+
+SOURCE = ""
+"""The entity under which all of a source's events are counted together."""
+ERRORS = Filter("error", "eq", True)
+_SLOT = 5 * MINUTE
+_BY_THE_MINUTE = 3 * HOUR
+
+
+class Cells:
+    """`cells` has counts and `bins` histograms, per step, entity and pattern.
+
+    `now` is false for the window before. Pattern 0 is all of an entity's events; the other patterns are those of its
+    errors or, in a sparse source, of all its events.
+    """
+
+    def __init__(self, scope: Scope, question: Question) -> None:
+        self.reader, self.window, self.before = scope.reader, scope.window, scope.before
+        self.source, self.label = scope.reader.source.name, question.trigger.key_field
+        self.filters = question.trigger.filters
+        self.span = self.window.span(self.before or self.window)
+        self.every = schedule_of(question).every
+        self.slot = _SLOT if self.every >= _SLOT else MINUTE
+        known = {*self.reader.labels, self.label, PATTERN}
+        self.mutes = [m for m in question.mutes if m.match.keys() <= known and muted_part(m, self.span)]
+        self.step = MINUTE if self.mutes or self.window.length <= _BY_THE_MINUTE else self.slot
+        self.db = cursor()
+        self._parts: dict[str, list[str]] = {"cells": [], "bins": []}
+        for window in filter(None, (self.window, self.before)):
+            errors = self._add(window, False, self.filters, self.reader.measures)
+            if self.reader.sparse:
+                self._add(window, True, self.filters, self.reader.measures)
+            elif errors:
+                self._add(window, True, (*self.filters, ERRORS), ())
+        for table, parts in self._parts.items():
+            self.db.execute(f"CREATE TEMP TABLE {table} AS {' UNION ALL '.join(parts)}")
+        self.db.execute(f"INSERT INTO cells SELECT * REPLACE ('{SOURCE}' AS entity) FROM cells WHERE pattern = 0")
+
+    def has_muted(self, entity: str) -> bool:
+        found = self.db.execute("FROM cells WHERE muted AND entity = ? LIMIT 1", [entity]).fetchall()
+        return bool(found or self.silenced(entity))
+
+    def muted_times(self) -> list[Window]:
+        """When some entity was muted whole."""
+        return [part for mute in self.mutes for part in self.silenced(mute.match.get(self.label, SOURCE))]
+
+    def silenced(self, entity: str) -> list[Window]:
+        """When all of the entity was muted."""
+        whole = (mute for mute in self.mutes if mute.match == {self.label: entity})
+        return [part for mute in whole if (part := muted_part(mute, self.span))]
+
+    def _add(self, window: Window, by_pattern: bool, filters: Sequence[Filter], measures: Sequence[str]) -> bool:
+        """Says whether there were errors."""
+        muting = [label for mute in self.mutes for label in mute.match]
+        by = list(dict.fromkeys([self.label, *muting, *[PATTERN] * by_pattern]))
+        rollup = self.reader.rollup(window, by, filters, measures=measures, step=self.step)
+        column = {label: f"by_{position}" for position, label in enumerate(by)}
+        text = f"coalesce({column[PATTERN]}, '')" if by_pattern else "''"
+        head = f"""{window is self.window} AS now, time, coalesce(nullif(by_0, ''), {literal(self.source)}) AS entity,
+            {f"(md5_number_lower({text}) >> 33) + 1" if by_pattern else 0}::BIGINT AS pattern, {text} AS text,
+            coalesce({" OR ".join(self._holds(mute, column) for mute in self.mutes) or "false"}, false) AS muted"""
+        for table, rows in (("cells", rollup.counts), ("bins", rollup.histograms)):
+            name = f"{table}_{len(self._parts[table])}"
+            self.db.register(name, rows)
+            self._parts[table].append(f"SELECT {head}, * EXCLUDE (time, {', '.join(column.values())}) FROM {name}")
+        return bool(rollup.counts["first_error"].null_count < rollup.counts.num_rows)
+
+    def _holds(self, mute: Mute, column: dict[str, str]) -> str:
+        part = muted_part(mute, self.span) or self.span
+        labels = [f"{column[label]} = {literal(value)}" for label, value in mute.match.items()]
+        return f"({' AND '.join([*labels, touches(part, self.step)])})"
+
+
+def schedule_of(question: Question) -> Schedule:
+    condition = question.trigger.condition
+    assert isinstance(condition, Schedule)
+    return condition
+
+
+def totals_sql(period: str, where: str) -> str:
+    """Counts, and rows with a `measure` for the histograms, for each value of the SQL expression `period`."""
+    keys = "period, entity, pattern, text"
+    cells, bins = (f"(SELECT {period} AS period, * FROM {table} WHERE {where})" for table in ("cells", "bins"))
+    return f"""
+        SELECT {keys}, '' AS measure, sum(events)::BIGINT AS events, sum(errors)::BIGINT AS errors,
+               0::DOUBLE AS total, 0::DOUBLE AS p50, 0::DOUBLE AS p95, 0::DOUBLE AS p99
+        FROM {cells} GROUP BY ALL
+        UNION ALL SELECT {keys}, measure, count, 0, sum, p50, p95, p99
+        FROM ({spreads_sql(bins, f"{keys}, measure")})"""
+
+
+def floored(step: timedelta) -> str:
+    micros = step // timedelta(microseconds=1)
+    return f"make_timestamptz(epoch_us(time) // {micros} * {micros})"
+
+
+def touches(window: Window, step: timedelta) -> str:
+    """True for the rows whose step overlaps the window."""
+    return f"time > {instant(window.start - step)} AND time < {instant(window.end)}"

@@ -1,0 +1,33 @@
+"""Which entity an event belongs to, and whether a mute holds it."""
+
+from collections.abc import Iterable
+
+from tares.catalog.model import PATTERN, Filter, Mute
+from tares.core.records import Line
+from tares.core.time import Window
+
+
+def selector(label: str, entity: str, source: str) -> list[Filter]:
+    """Events without the label go by their source's name, and no filter can ask for a label's absence."""
+    return [] if entity == source else [Filter(label, "eq", entity)]
+
+
+def entity_of(line: Line, label: str) -> str:
+    return _labels(line).get(label) or line.source
+
+
+def muted_part(mute: Mute, window: Window) -> Window | None:
+    return window.overlap(Window(mute.start or window.start, mute.until or window.end))
+
+
+def is_muted(line: Line, mutes: Iterable[Mute]) -> bool:
+    return any(
+        mute.match.items() <= _labels(line).items()
+        and (mute.start is None or mute.start <= line.time)
+        and (mute.until is None or line.time < mute.until)
+        for mute in mutes
+    )
+
+
+def _labels(line: Line) -> dict[str, str]:
+    return line.labels | {PATTERN: line.pattern}

@@ -1,0 +1,140 @@
+"""One source's window, totalled and laid beside what is usual: what each test is given, and what it returns."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Literal
+
+from tares.core.records import SignalKind
+from tares.core.time import MINUTE, Window, format_duration
+from tares.watch.signals.cells import SOURCE, Cells, floored, totals_sql, touches
+from tares.watch.signals.chance import despite_noise
+from tares.watch.signals.history import Era, History, Key, Usual
+
+BEYOND_PEAK = 1.5
+"""How far a count must exceed the peaks that its entity reaches in ordinary times."""
+
+_PIECE = 10 * MINUTE
+
+
+@dataclass(frozen=True)
+class Tally:
+    key: Key
+    pattern: str
+    events: int
+    errors: int = 0
+    total: float = 0.0
+    p50: float = 0.0
+    p95: float = 0.0
+    p99: float = 0.0
+
+
+@dataclass
+class Piece:
+    """The whole window, or a few minutes of a long one, in which a short burst would otherwise drown."""
+
+    window: Window
+    slots: float
+    tallies: dict[Key, Tally] = field(default_factory=dict)
+
+    @property
+    def seconds(self) -> float:
+        return self.window.length.total_seconds()
+
+    def entities(self) -> list[Tally]:
+        return [tally for key, tally in self.tallies.items() if key == Key(key.entity) and key.entity != SOURCE]
+
+    def expected(self, amount: float, usual: Usual) -> float:
+        return amount * self.seconds / usual.seconds
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit:
+    """Something that one test found in one piece. `now` and `usual` are values of `column` for `key`."""
+
+    kind: SignalKind
+    key: Key
+    window: Window
+    column: Literal["events", "errors", "total", "p50", "p95"]
+    now: float
+    usual: float
+    score: float
+    text: str
+    pattern: str | None = None
+    slow_from: float | None = None
+    """For a percentile: the value above which an event is one of the slow ones."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A rise that is large enough to matter, if it is also too large for chance."""
+
+    hit: Hit
+    z: float
+    ratio: float
+    needed: float
+
+
+class Frame:
+    def __init__(self, cells: Cells, history: History, *, with_muted: bool = False) -> None:
+        self.cells, self.history, self.with_muted = cells, history, with_muted
+        self.heard = f"(NOT muted OR {with_muted})"
+        self.doubts: set[str] = set()
+        """Entities that look worse than usual, surely or not. They are not reported as healthy."""
+        self.pieces = self._pieces(None)
+        self.whole = self.pieces[0] if self.pieces else self._piece(cells.window)
+        length = max(min(cells.every, _PIECE) // cells.slot, 1) * cells.slot
+        if cells.window.length > 2 * length:
+            self.pieces += self._pieces(length)
+        self._first: dict[str, datetime] = dict(
+            cells.db.execute("SELECT entity, min(first) FROM cells GROUP BY entity").fetchall()
+        )
+
+    def comparisons(self) -> Iterator[tuple[Piece, dict[Key, Usual], Era]]:
+        eras: tuple[Era, ...] = ("all", "early")
+        return ((p, self.history.usual[era], era) for era in eras if self.history.usual[era] for p in self.pieces)
+
+    def within(self, window: Window) -> str:
+        """The SQL condition for the cells or bins of a piece."""
+        return f"now AND {self.heard} AND {touches(window, self.cells.step)}"
+
+    def first_seen(self, entity: str) -> datetime:
+        exactly = self._first.get(entity, self.cells.window.end)
+        usual = self.history.usual["all"].get(Key(entity))
+        return usual.since if usual and usual.since + self.cells.slot <= exactly else exactly
+
+    def _piece(self, window: Window) -> Piece:
+        return Piece(window, max(window.length / self.cells.slot, 1.0))
+
+    def _pieces(self, length: timedelta | None) -> list[Piece]:
+        window, pieces = self.cells.window, dict[datetime | None, Piece]()
+        totals = totals_sql(floored(length) if length else "NULL::TIMESTAMPTZ", f"now AND {self.heard}")
+        for start, entity, pattern, text, measure, *values in self.cells.db.execute(
+            f"{totals} ORDER BY ALL"
+        ).fetchall():
+            if start not in pieces:
+                pieces[start] = self._piece((length and window.overlap(Window(start, start + length))) or window)
+            key = Key(entity, pattern, measure)
+            pieces[start].tallies[key] = Tally(key, text, *values)
+        return list(pieces.values())
+
+
+def beyond_chance(trials: Iterable[Trial], noise: Callable[[], float]) -> list[Hit]:
+    """Most windows have no trial left to judge, and are spared estimating the noise."""
+    likely = [trial for trial in trials if trial.z >= trial.needed]
+    usual_noise = noise() if likely else 0.0
+    return [trial.hit for trial in likely if despite_noise(trial.z, trial.ratio, usual_noise) >= trial.needed]
+
+
+def number(value: float) -> str:
+    return (
+        f"{value:,.0f}" if abs(value) >= 100 or value == round(value) else f"{value:.{3 if abs(value) >= 10 else 2}g}"
+    )
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.1 or not share else f"{max(share, 0.0001) * 100:.2g}%"
+
+
+def lasting(window: Window) -> str:
+    return format_duration(round(window.length / MINUTE) * MINUTE or window.length)

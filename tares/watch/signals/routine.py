@@ -1,0 +1,49 @@
+"""What comes every hour or every day, and passes by itself, is a job and no incident."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from math import sqrt
+
+from tares.core.time import DAY, HOUR, Window, floor_to
+from tares.watch.signals.frame import Hit
+
+_PERIODS = (HOUR, DAY)
+_PERIODS_BACK = 3
+_REPEATS = 2
+_CALM_SHARE = 0.25
+
+
+def is_routine(hit: Hit, series: dict[datetime, float], slot: timedelta, window: Window) -> bool:
+    """Two of the last three periods had at least half as much at the same time, and were calm in between."""
+    span = hit.window.overlap(window) or hit.window
+    slots = max(span.length / slot, 1.0)
+    as_bad, is_calm = _judges(hit, slots)
+
+    def values(part: Window) -> list[float]:
+        first = floor_to(part.start, slot)
+        times = (first + number * slot for number in range(-((first - part.end) // slot)))
+        return [series[time] for time in times if time in series]
+
+    def repeats(period: timedelta, back: int) -> bool:
+        start, end = span.start - back * period, span.end - back * period
+        then, between = values(Window(start - slot, end + slot)), values(Window(end, start + period))
+        fewest_calm = 1 if hit.kind == "silent" else _CALM_SHARE * period / slot
+        return bool(then) and as_bad(then) and sum(map(is_calm, between)) >= fewest_calm
+
+    return any(
+        sum(repeats(period, back) for back in range(1, _PERIODS_BACK + 1)) >= _REPEATS
+        for period in _PERIODS
+        if span.length < period
+    )
+
+
+def _judges(hit: Hit, slots: float) -> tuple[Callable[[list[float]], bool], Callable[[float], bool]]:
+    """Whether some slots are together as bad as the hit, and whether a single one is calm."""
+    rise = hit.now - hit.usual
+    if hit.kind == "silent":
+        return lambda then: then.count(0) >= slots, lambda value: value > 0
+    if hit.slow_from is not None:
+        bar = max(hit.now / 2, sqrt(abs(hit.now * hit.usual)))
+        return lambda then: max(then) >= bar, lambda value: value < (hit.usual + bar) / 2
+    usual = hit.usual / slots
+    return lambda then: sum(then) - usual * len(then) >= rise / 2, lambda value: value < usual + rise / slots / 4
