@@ -8,10 +8,12 @@ STATEMENT = r"(?:duration: [0-9.]+ ms\s+)?(?:statement|(?:execute|parse|bind) [^
 """How PostgreSQL introduces a query."""
 
 _ESCAPED = r"'(?:[^'\\]++|\\.|'')*+'?"
+# Narrower than a quoted name may be, since a plan in JSON puts the whole query in double quotes.
+_NAME = r'''"(?:[\w$.-]|\b'\b| (?![0-9-])){1,63}"'''
 _COMMENT = r"(?P<comment>/\*.*?(?:\*/|\Z)|--[^\n]*)"
 _SQL = {
     "postgres": re.compile(
-        rf"""(?P<kept>"[^"\n]{{0,63}}"|\((?:cost|actual time)=[\w .=]*\)|\$[0-9]+)|{_COMMENT}|(?P<number>{NUMBER})"""
+        rf"""(?P<kept>{_NAME}|\((?:cost|actual time)=[\w .=]*\)|\$[0-9]+)|{_COMMENT}|(?P<number>{NUMBER})"""
         rf"|\b[eE]{_ESCAPED}|'(?:[^']++|'')*+'?|(?P<tag>\$\w{{0,63}}\$).*?(?:(?P=tag)|\Z)",
         re.DOTALL,
     ),

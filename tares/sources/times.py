@@ -49,7 +49,6 @@ _NAMED_MONTHS = [
     "%a %b %d %H:%M:%S.%f %Y",
     "%a %b %d %H:%M:%S %Y",
     "%a, %d %b %Y %H:%M:%S %z",
-    "%a, %d %b %Y %H:%M:%S GMT",
     "%b %d, %Y %I:%M:%S %p",
     "%b %d %Y %H:%M:%S",
     "%d.%m.%Y %H:%M:%S.%f",
@@ -104,7 +103,8 @@ def any_time(query: Query, text: str, timezone: str) -> str:
     if text == NO_TEXT:
         return NO_TIME
     text = query.let(text)
+    with_offset = replaced(f"trim({text})", " (?:GMT|UTC)$", " +0000")
     return f"""coalesce(
         CASE WHEN {text} LIKE '____-__-__T%Z' THEN TRY_CAST({text} AS TIMESTAMPTZ) END,
         CASE WHEN {text} LIKE '____-%' OR {text} LIKE '____/%' THEN {iso(text, timezone)} ELSE {epoch(text)} END,
-        {formatted(f"trim({text})", *_NAMED_MONTHS)})"""
+        {formatted(with_offset, *_NAMED_MONTHS)})"""

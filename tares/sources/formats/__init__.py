@@ -23,7 +23,7 @@ from tares.sources.formats import (
 from tares.sources.formats.layout import SAMPLE_LINES, Head, Layout, Multiline
 
 FORMATS: dict[str, Callable[[Head], Layout | None]] = {
-    "json": lambda head: Layout("json", json_lines.parse),
+    "json": lambda head: Layout("json", containers.json_or_wrapped),
     "postgres_json": lambda head: Layout("postgres_json", json_lines.parse),
     "otlp": lambda head: Layout("otlp", otlp.parse),
     "docker": lambda head: Layout("docker", containers.docker),
@@ -55,7 +55,9 @@ def layout_for(head: Head, stream: Stream, written_as: str | None = None) -> tup
         requests = name == "otlp" or re.match(rf"\s*\[?{otlp.LOOKS}", head.text)
         if requests:
             return documents.Document("otlp", otlp.parse), head
-        return documents.Document("json", json_lines.parse), head.of(islice(documents.records(head.text), SAMPLE_LINES))
+        return documents.Document("json", containers.json_or_wrapped), head.of(
+            islice(documents.records(head.text), SAMPLE_LINES)
+        )
     name = _recognise(head) if name in ("auto", "regex") else name
     if name == _PREFIXED:
         return containers.prefixed_layout(head), head
@@ -67,8 +69,8 @@ def layout_for(head: Head, stream: Stream, written_as: str | None = None) -> tup
 def _recognise(head: Head) -> str:
     """From the most telling sign to the least."""
     json_share = head.share(json_lines.LOOKS)
-    if json_share > 0.5 and containers.is_docker(head):
-        return "docker"
+    if json_share > 0.5 and (field := containers.wrapped_field(head)):
+        return "docker" if field == "log" else "json"
     if head.share(containers.CRI) > 0.5:
         return "cri"
     if head.source.regex:

@@ -14,11 +14,16 @@ from tares.sources.sql import Query, first_of, literal, replaced
 _STAMP = r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d) "
 CRI = rf"{_STAMP}std(?:out|err) (?:[FP] |[FP]$)?"
 PREFIX = r"[A-Za-z][\w.-]* +\| ?|\[pod/[\w.-]+/[\w.-]+\] "
+# By a field that gives each away: journald, CloudWatch Logs and Google Cloud Logging.
+_COLLECTORS = {"__REALTIME_TIMESTAMP": "MESSAGE", "logStreamName": "message", "textPayload": "textPayload"}
 
 
-def is_docker(head: Head) -> bool:
+def wrapped_field(head: Head) -> str | None:
+    """The field in which a JSON record carries a whole line of another log."""
     seen = json_lines.examples(head)
-    return isinstance(seen.get("log"), str) and not any(name in seen for name in USUAL["message"][:5])
+    if isinstance(seen.get("log"), str) and not any(name in seen for name in USUAL["message"][:5]):
+        return "log"
+    return next((field for sign, field in _COLLECTORS.items() if sign in seen and not head.source.message), None)
 
 
 def is_stamped(head: Head) -> bool:
@@ -32,16 +37,23 @@ def _without(start: str, head: Head) -> Head:
     return head.of(line[found.end() :] for line in head.lines if (found := opening.match(line)))
 
 
+def json_or_wrapped(query: Query, line: str, head: Head) -> Fields:
+    return docker(query, line, head) if wrapped_field(head) else json_lines.parse(query, line, head)
+
+
 def docker(query: Query, line: str, head: Head) -> Fields:
+    """The envelope's time counts: the line inside may have none."""
+    field = wrapped_field(head) or "log"
     own_time = "time" in json_lines.examples(head)
     source = msgspec.structs.replace(head.source, time="time", time_format=None) if own_time else head.source
     envelope = json_lines.parse(query, line, replace(head, source=source))
-    said = query.let(f"regexp_replace({envelope.lookup('log')}, '\\r?\\n$', '')")
-    said = query.let(f"CASE WHEN contains({said}, chr(27)) THEN {replaced(said, COLOURS.pattern, '')} ELSE {said} END")
-    lines = (str(record.get("log", "")).rstrip() for record in json_lines.objects(head.lines))
+    said = query.let(replaced(envelope.lookup(field), rf"\r?\n$|{COLOURS.pattern}", ""))
+    lines = (str(record.get(field, "")).rstrip() for record in json_lines.objects(head.lines))
     content = inner.parse(query, said, head.of(lines))
-    level = first_of(*(envelope.lookup(name) for name in ("level", "severity", "detected_level")))
-    outside = Fields(lookup=envelope.lookup, names=envelope.names, level=level, labels=envelope.labels)
+    outside = envelope
+    if field == "log":  # Docker's own envelope has no level or status, so none is searched for.
+        level = first_of(*map(envelope.lookup, ("level", "severity", "detected_level")))
+        outside = Fields(lookup=envelope.lookup, names=envelope.names, level=level, labels=envelope.labels)
     return replace(merged(content, outside), time=envelope.time, sparse=content.sparse)
 
 

@@ -30,6 +30,8 @@ class Delimited(Layout):
         self._headings = [heading.strip() for heading in headings]
         self._preamble = preamble
         self._cells = [f"c{number}" for number in range(len(headings))]
+        edge = f"[^{re.escape(delimiter)}\n]"
+        self._well_quoted = re.compile(f'(?:[^"]++|(?<!{edge})"(?:[^"]++|"")*+"(?!{edge}))*+')
         joined = f"concat_ws({literal(delimiter)}, {', '.join(self._cells)})"
         self.rows = f"SELECT *, coalesce(rejected, {joined}) AS line FROM blocks"
 
@@ -41,6 +43,8 @@ class Delimited(Layout):
         columns = dict(reversed([*zip(self._headings, trimmed, strict=True)]))
         if self.name == "postgres_csv":
             return postgres.from_record(query, head, named(columns))
+        if self._delimiter == ";":  # Spreadsheets use semicolons where the comma is the decimal mark.
+            columns = {name: _decimal(query.let(sql)) for name, sql in columns.items()}
         example = next(self._split(head.text.removeprefix(self._preamble)), [])
         seen = dict.fromkeys(self._headings, "") | dict(zip(self._headings, example, strict=False))
         # Files that were joined repeat the headings.
@@ -64,7 +68,7 @@ class Delimited(Layout):
 
     def _at_once(self, text: str) -> pyarrow.Table | None:
         """None when some row is ragged or a quote is left open."""
-        if text.count('"') % 2 or f'{self._delimiter} "' in text[:2000]:
+        if '"' in text and not self._well_quoted.fullmatch(text):
             return None
         with suppress(pyarrow.ArrowInvalid):
             table = pyarrow.csv.read_csv(
@@ -93,16 +97,21 @@ class Delimited(Layout):
     def _split(self, text: str) -> Iterator[list[str]]:
         """A line that opens a quote and never closes it is given whole, and costs no other row."""
         lines, at = io.StringIO(text.replace("\r", " "), newline="\n").readlines(), 0
+        spaced = f'{self._delimiter} "' in text
         while at < len(lines):
             ahead = (lines[number] for number in range(at, min(at + 2000, len(lines))))
-            reader = csv.reader(ahead, delimiter=self._delimiter, strict=True, skipinitialspace=True)
+            reader = csv.reader(ahead, delimiter=self._delimiter, strict=True, skipinitialspace=spaced)
             try:
                 yield next(reader)
                 at += reader.line_num
             except csv.Error:
                 line = lines[at].rstrip("\n")
-                yield line.split("\t") if self._delimiter == "\t" else [line]  # TSV rarely quotes at all.
+                yield line.split("\t") if self._delimiter == "\t" else [line]  # Few writers of TSV know of quotes.
                 at += 1
+
+
+def _decimal(cell: str) -> str:
+    return f"CASE WHEN regexp_full_match({cell}, '-?[0-9]+,[0-9]+') THEN replace({cell}, ',', '.') ELSE {cell} END"
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

@@ -137,7 +137,8 @@ class Multiline(Layout):
     """A line that begins like `continues` belongs to the record before it."""
 
     rows = f"""SELECT * REPLACE (
-        CASE WHEN contains(line, '{FOLD}') THEN replace(regexp_replace(line, '{FOLD}+$', ''), '{FOLD}', chr(10)) ELSE line END AS line
+        CASE WHEN contains(line, '{FOLD}') THEN replace(regexp_replace(line, '{FOLD}+$', ''), '{FOLD}', chr(10))
+        ELSE line END AS line
     ) FROM ({Layout.rows})"""
 
     def __init__(self, name: str, parse: Parse, continues: str = INDENTED) -> None:

@@ -53,7 +53,7 @@ def stderr(query: Query, line: str, head: Head) -> Fields:
         "application": setting("app application"),
         "client": setting("client host remote"),
     }
-    stamp = query.captured(start, ISO)
+    stamp = query.captured(start, rf"{ISO}(?: [+-]\d\d\b)?")
     seconds = query.captured(f"CASE WHEN {stamp} IS NULL THEN {start} END", r"\b1\d{9}\.\d{3}\b")
     time = first_of(times.iso(stamp, head.source.timezone), times.epoch(seconds))
     message = f"CASE WHEN {is_detail} THEN {level} || ':  ' ELSE '' END || {said}"

@@ -22,6 +22,7 @@ _LEVEL = rf"\b(?:{LEVEL_WORDS})\b|(?i:^[\] |-]*(?:{LEVEL_WORDS}|fail)[:\t]|[\[<|
 _LEADING = rf"^[\]):,|\s-]*(?:\[? *(?i:{LEVEL_WORDS})(?: *\]|:|\s)[|\s:-]*)?"
 _CRASH = r"(?m)^(?:Traceback \(most recent call last\)|panic: |Exception in thread |Unhandled exception)"
 _GLOG = rf"[IWEF]\d{{4}} {CLOCK}"
+_JAVA = rf"{MONTH} \d\d?,? \d{{4}} {CLOCK}(?: [AP]M)?"
 GITHUB_JOB = r"(?:[^\t\n]*\t[^\t\n]*\t)??\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z"
 
 
@@ -41,7 +42,7 @@ _STAMPS = [
     _Stamp(ISO, lambda query, stamp, head: times.iso(stamp, head.source.timezone)),
     _Stamp(rf"\d\d?[-/ ]{MONTH}[-/ ]\d{{4}}[ :]{CLOCK}(?: [+-]\d{{4}})?"),
     _Stamp(rf"[A-Z][a-z][a-z] {MONTH} +\d\d? {CLOCK} \d{{4}}"),
-    _Stamp(rf"{MONTH} \d\d?,? \d{{4}} {CLOCK}(?: [AP]M)?"),
+    _Stamp(_JAVA),
     _Stamp(rf"\d\d\.\d\d\.\d{{4}} {CLOCK}"),
     _Stamp(r"1\d{9}(?:\.\d+|\d{3})\b"),
     _Stamp(YEARLESS, yearless),
@@ -98,6 +99,8 @@ def parse(query: Query, line: str, head: Head) -> Fields:
     rest = query.let(f"substr({line}, length({start}) + 1)")
     leading = query.let(f"regexp_extract({rest}, {literal(_LEADING)})")
     level = query.captured(f"{before} || {leading}", rf"(?i)\b(?:{LEVEL_WORDS})\b")
+    if any(stamp.regex == _JAVA for stamp in stamps):  # java.util.logging puts it on the second line.
+        level = query.let(first_of(level, query.captured(rest, rf"^.*\n({LEVEL_WORDS}): ", 1)))
     fields = untimed(query, rest, head, level)
     glog = next((f"{text}[1]" for stamp, text in zip(stamps, written, strict=True) if stamp.regex == _GLOG), NO_TEXT)
     return replace(

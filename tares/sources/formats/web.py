@@ -29,7 +29,8 @@ def access(query: Query, line: str, head: Head) -> Fields:
     )
     status = query.let(f"nullif({numbers}[2], '-')")
     tail = query.let(
-        f"CASE WHEN len({parts}) = 7 THEN {parts}[7] WHEN len({parts}) > 7 THEN array_to_string({parts}[7:], '\"') ELSE {after} END"
+        f"CASE WHEN len({parts}) = 7 THEN {parts}[7] "
+        f"WHEN len({parts}) > 7 THEN array_to_string({parts}[7:], '\"') ELSE {after} END"
     )
     who = query.let(f"string_split(trim(split_part({before}, '[', 1)), ' ')")
     url = f"nullif(split_part({request}, ' ', 2), '')"

@@ -1,0 +1,106 @@
+import gzip
+import json
+import random
+
+import pytest
+
+from tares.sources import blocks
+from tests.formats.test_formats import SAMPLES
+
+GOOD = b'{"ts": "2027-01-02T10:00:00Z", "level": "info", "msg": "fine"}\n'
+
+
+def test_a_bad_byte_or_a_cut_off_line_costs_no_other_event(events):
+    found = events(b"\xef\xbb\xbf" + GOOD + GOOD.replace(b"fine", b"caf\xe9") + b"\n\0\0" + GOOD + GOOD[:40])
+
+    assert [event["message"] for event in found] == ["fine", "caf\ufffd", "fine"]
+    assert events.exit_code == 0
+    assert f"1 unreadable line, such as: {GOOD[:40].decode().strip()}" in events.stderr
+
+
+def test_an_open_quote_costs_no_other_row(events):
+    rows = ['10:00:00,"cut off', '10:00:01,"whole"', "10:00:02,plain", '10:00:03,"cut off too', '10:00:04,"last"']
+
+    found = events("time,message\n" + "".join(f"2027-01-02 {row}\n" for row in rows))
+
+    assert [event["message"] for event in found] == ["whole", "plain", "last"]
+    assert "2 unreadable lines" in events.stderr
+
+
+def test_a_cut_off_array_keeps_its_whole_objects(events):
+    assert len(events(b"[" + GOOD + b"," + GOOD + b"," + GOOD[:30])) == 2
+    assert "1 unreadable line" in events.stderr
+
+
+def test_stack_traces_between_json_lines_do_not_fail_the_source(events):
+    found = events(GOOD + b"TypeError: x\n" + b"    at f (a.js:1)\n" * 20 + GOOD)
+
+    assert (len(found), events.exit_code) == (2, 0)
+    assert "21 unreadable lines" in events.stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "no file matches app.log"),
+        (b"no time here\n" * 5, "5 of 5 lines are unreadable"),
+        (GOOD + b'{"ts": "01/02/2027 10:00"}\n' * 9, "`time_format`"),
+        (b"2027-01-02 10:00:00 INFO started\n" + b"a new format\n" * 1500, "unreadable"),
+        (GOOD.decode().encode("utf-16"), "app.log is UTF-16; save it as UTF-8"),
+        (gzip.compress(GOOD * 100)[:-30], "cannot read app.log"),
+        (b"PAR1 and no more", "cannot read app.log"),
+    ],
+    ids=range(7),
+)
+def test_a_source_that_cannot_be_read_fails_with_the_cause(events, content, cause):
+    assert events(content) == []
+    assert events.exit_code == 1
+    assert cause in events.stderr
+
+
+def test_an_unreadable_line_is_masked_before_it_is_shown(events):
+    events(GOOD + b"sent to ann@example.com\n")
+
+    assert "sent to [email:" in events.stderr
+
+
+def test_a_two_megabyte_line_is_an_event_with_a_marked_cut(events):
+    found = events(GOOD.replace(b"fine", b"long " * 400_000) + GOOD)
+
+    assert [event["message"][-1] for event in found] == ["…", "e"]
+    assert len(found[0]["message"]) <= 16_000
+
+
+def test_a_line_past_the_limit_is_counted_and_costs_no_other(events, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 1024)
+    monkeypatch.setattr(blocks, "LONGEST_RECORD", 4096)
+
+    assert len(events(GOOD + GOOD.replace(b"fine", b"x" * 20_000) + GOOD)) == 2
+    assert "1 unreadable line" in events.stderr
+
+
+def test_a_file_that_expands_without_end_is_refused(events, monkeypatch):
+    monkeypatch.setattr(blocks, "LARGEST_FILE", 2 << 20)
+
+    assert events(gzip.compress(GOOD * 80_000)) == []
+    assert "app.log expands to more than" in events.stderr
+
+
+def damaged(log, chance):
+    pieces = [b'"', b"'", b"\\", b"\n", b"\0", b"\xff", b"{", b"[", b",", b" ", b"9" * 25, b"-", b"\r", b"%", b"\x1e"]
+    data = bytearray(log * 3)
+    for _ in range(chance.randint(1, 12)):
+        start = chance.randrange(len(data) + 1)
+        data[start : start + chance.choice([0, 0, 1, 1, 20])] = chance.choice([b"", *pieces]) * chance.choice(
+            [1, 1, 50]
+        )
+    return bytes(data)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_damaged_log_gives_events_or_says_that_it_is_unreadable(events, name):
+    sample = SAMPLES[name]
+
+    found = events(damaged(sample["log"].encode(), random.Random(name)), **sample.get("settings", {}))
+
+    assert found or "unreadable" in events.stderr, json.dumps(events.stderr)
