@@ -22,6 +22,7 @@ from tares.catalog.model import (
     Threshold,
     Verdict,
 )
+from tares.catalog.presets import PRESETS
 from tares.catalog.values import text, texts
 from tares.core.time import format_duration, rfc3339
 
@@ -98,7 +99,10 @@ def _spelled_setting(key: str, value: Any) -> str:
     if key == "command":
         return shlex.join(value)
     if key == "prompt":
-        return " ".join(value.split())
+        prompt = " ".join(value.split())
+        for name, preset in PRESETS.items():
+            prompt = prompt.replace(preset.prompt, f"The {name} preset.")
+        return prompt
     return ", ".join(map(spelled, value)) if key in _ORDER_MATTERS else spelled(value)
 
 

@@ -10,8 +10,7 @@ from tares.review.plan.changes import Change
 from tares.review.plan.document import Block, Code, Heading, Item, Table
 from tares.review.plan.estimate import USD_PER_ACTIONS_MINUTE, AgentEstimate, Estimate
 
-_LONGEST_VALUE = 600
-_LONGEST_DIFF = 8_000
+_LONGEST_VALUE = 8_000
 
 
 def describe(plan: Plan) -> list[Block]:
@@ -34,7 +33,7 @@ def _change(change: Change) -> Iterator[Block]:
     for edit in change.edits:
         if edit.diff:
             yield Item(f"{edit.key}:", 1)
-            yield Code("diff", clip("\n".join(edit.diff), _LONGEST_DIFF))
+            yield Code("diff", clip("\n".join(edit.diff), _LONGEST_VALUE))
         elif change.action == "added":
             yield Item(f"{edit.key}: {clip(edit.after or '', _LONGEST_VALUE)}", 1)
         else:
