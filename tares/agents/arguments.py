@@ -113,8 +113,9 @@ def _from_text(selector: str, key_label: str) -> Iterator[Filter]:
 
 def _filter(field: str, written: str, value: Any) -> Filter:
     op = _OPS.get(written.lower().lstrip("$"))
-    if op is None:
-        raise BadCall(f"{one_line(written, 30)!r} is no comparison; use one of {', '.join(get_args(Op))}.")
+    # Filters see values before they are masked, so regexes could spell out a secret in a few dozen calls.
+    if op is None or op == "regex":
+        raise BadCall(f"Cannot compare with {one_line(written, 30)!r}; use =, !=, <, >, a list, or `contains`.")
     if op == "in" or (op == "eq" and isinstance(value, list)):
         return Filter(field, "in", tuple(map(_scalar, value if isinstance(value, list) else [value])))
     if op in ("gt", "gte", "lt", "lte"):

@@ -7,11 +7,13 @@ from typing import Any
 from tares.agents import arguments
 from tares.agents.assignment import Assignment, Workbench
 from tares.agents.tool import BadCall, Json
-from tares.catalog.model import Filter
+from tares.catalog.model import PATTERN, Filter
 from tares.core.errors import SourceError
 from tares.core.text import one_line
 from tares.core.time import Window, rfc3339
 from tares.sources.seam import Reader
+
+_ALWAYS_THERE = (PATTERN, "message", "level", "error")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,14 @@ class Query:
         conditions = [f"{one.field} {one.op} {one_line(str(one.value), 80)}" for one in self.filters]
         return str(self.window) + (f" where {' and '.join(conditions)}" if conditions else "")
 
+    def require(self, names: Iterable[str], built_in: Sequence[str], *, measures: bool = False) -> None:
+        """A name that no source has would match nothing, and so pass for a quiet window."""
+        known = {*built_in}.union(*((*one.labels, *(one.measures if measures else ())) for one in self.readers))
+        for name in names:
+            if self.readers and name not in known:
+                choices = f"{', '.join(built_in)}, or a label of: {describe(self.readers)}"
+                raise BadCall(f"No label {one_line(name, 60)!r}. Use {choices}.")
+
     def filters_for(self, reader: Reader) -> list[Filter]:
         """A change that names no entity concerns all of them."""
         others = {label for other in self.readers for label in other.labels} - set(reader.labels)
@@ -40,7 +50,8 @@ class Inquiry:
         self.assignment = assignment
         self._readers = workbench.readers
         self.sources = {source.name: source for source in workbench.catalog.sources_of(assignment.agent)}
-        self.seen = {line.id: line for line in assignment.lines}
+        handed = [line for finding in assignment.findings for line in finding.evidence if line.id in assignment.brief]
+        self.seen = {line.id: line for line in [*assignment.lines, *handed]}
         """The lines that may be cited."""
         self.looked_at = assignment.window.span(assignment.window.before())
 
@@ -51,7 +62,9 @@ class Inquiry:
             filters.append(Filter("message", "contains", contains))
         window = arguments.window(given.get("window") or _range(given), self.assignment.window, self.assignment.now)
         self.looked_at = self.looked_at.span(window)
-        return self.open(window, filters, self._named(given.get("sources") or given.get("source")))
+        query = self.open(window, filters, self._named(given.get("sources") or given.get("source")))
+        query.require([one.field for one in filters], _ALWAYS_THERE, measures=True)
+        return query
 
     def open(self, window: Window, filters: Sequence[Filter] = (), sources: Iterable[str] = ()) -> Query:
         readers, remarks = [], []

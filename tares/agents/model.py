@@ -83,8 +83,19 @@ class Model:
         from litellm.llms.custom_httpx.http_handler import HTTPHandler
 
         litellm.client_session = _http_client()
-        client = HTTPHandler(client=_http_client()) if self._settings["model"].startswith("anthropic/") else None
-        return litellm.completion(**self._settings, **request, client=client)
+        if self._settings["model"].startswith("anthropic/"):
+            request = {
+                **request,
+                "messages": _cached(request["messages"]),
+                "client": HTTPHandler(client=_http_client()),
+            }
+        return litellm.completion(**self._settings, **request)
+
+
+def _cached(messages: list[Json]) -> list[Json]:
+    """Writing to Anthropic's cache costs extra, which pays only once a run has begun to use tools."""
+    *earlier, last = messages
+    return [*earlier, {**last, "cache_control": {"type": "ephemeral"}}] if last["role"] == "tool" else messages
 
 
 @cache

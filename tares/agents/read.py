@@ -55,7 +55,7 @@ def sample(query: Query, limit: int) -> list[Sample]:
 
 def most_telling(samples: list[Sample], limit: int) -> list[Line]:
     """Sources take turns, so that a busy one cannot crowd out a deploy."""
-    ranked = [sorted(one.lines[::-1], key=lambda line: (not line.error, line.count)) for one in samples]
+    ranked = [sorted(one.lines, key=lambda line: (line.error, -line.count, line.time), reverse=True) for one in samples]
     return [line for line in chain.from_iterable(zip_longest(*ranked)) if line][:limit]
 
 

@@ -10,7 +10,7 @@ import pyarrow.compute
 
 from tares.agents import arguments
 from tares.agents.inquiry import Inquiry, Query, describe
-from tares.agents.tool import STRING, STRINGS, BadCall, Json
+from tares.agents.tool import STRING, STRINGS, Json
 from tares.catalog.model import PATTERN
 from tares.core.errors import SourceError
 from tares.core.text import one_line, plural
@@ -41,9 +41,7 @@ Key = tuple[str | None, ...]
 def stats(inquiry: Inquiry, given: Json) -> str:
     query = inquiry.query(given)
     by = arguments.names(given.get("by"))[:MOST_LABELS] or [inquiry.assignment.label]
-    known = {PATTERN, *(label for reader in query.readers for label in reader.labels)}
-    if given.get("by") and query.readers and (unknown := [label for label in by if label not in known]):
-        raise BadCall(f"No label {one_line(unknown[0], 60)!r}. Use {PATTERN} or one of: {describe(query.readers)}.")
+    query.require(by if given.get("by") else (), [PATTERN])
     top = arguments.count(given.get("top") or given.get("limit"), DEFAULT_ROWS, MOST_ROWS)
     heading = f"By {', '.join(by)}, {query}. In brackets: the equally long window before."
     return "\n".join([*query.remarks, heading, *chain(*(_table(reader, query, by, top) for reader in query.readers))])
@@ -62,7 +60,7 @@ def _table(reader: Reader, query: Query, by: Sequence[str], top: int) -> list[st
     if not keys:
         return [f"{reader.source.name}: no events."]
     steps = groups(_only(rollup, keys[:top]), per_step=True)
-    title = f"{reader.source.name}: {plural(sum(group.events for group in now.values()), 'event')}"
+    title = f"{describe([reader])}: {plural(sum(group.events for group in now.values()), 'event')}"
     title += "" if comparable else "; the window before is not held in full, so nothing is compared"
     title += "; patterns are estimated from a sample" if PATTERN in by and reader.estimates_patterns else ""
     rows = [
