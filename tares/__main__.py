@@ -1,3 +1,3 @@
-from tares.cli.main import main
+from tares.cli.main import run
 
-main()
+run()

@@ -13,11 +13,13 @@ from tares.state.facts import Wakeup
 from tares.state.history import with_evidence
 from tares.state.ids import new_id
 from tares.state.store import Store
+from tares.watch.budget import cut_to
 from tares.watch.context import WatchContext
 from tares.watch.evidence import gather
 from tares.watch.schedule import Review
 from tares.watch.timeline import timeline
 
+_BRIEF_TOKENS = 1900
 _NOTE_SHOWN = 1500
 _SIGNALS_SHOWN = 5
 
@@ -81,7 +83,7 @@ class Job:
         return given(
             woken_by=cause.woken_by,
             entity=cause.entity,
-            brief="\n".join(head + rows),
+            brief=cut_to("\n".join(head + rows), _BRIEF_TOKENS),
             signals=cause.signals,
             lines=tuple(lines),
             findings=findings,

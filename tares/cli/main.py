@@ -1,6 +1,7 @@
 """The entry point. A command's module is imported only when it runs, which keeps start-up short."""
 
 import importlib
+import signal
 from typing import Any
 
 import click
@@ -52,6 +53,11 @@ class _Commands(click.Group):
         except TaresError as error:
             warn(str(error))
             ctx.exit(error.exit_code)
+        except BrokenPipeError:
+            raise  # Click ends quietly on it, as `| head` expects.
+        except OSError as error:
+            warn(f"{error.filename or 'a file'}: {error.strerror or error}")
+            ctx.exit(1)
 
 
 @click.group("tares", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -59,3 +65,9 @@ class _Commands(click.Group):
 @directory_option
 def main() -> None:
     """An AI SRE that needs no server: it reads your logs on a schedule and explains what broke."""
+
+
+def run() -> None:
+    # A cancelled CI job gets SIGTERM. Unwinding as for Ctrl-C stops child processes and removes scratch files.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    main()

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TypeVar
 
 import click
 
 from tares.cli.output import say, say_json, warn
+from tares.core.actions import add_to_summary
 from tares.core.errors import UsageError
 from tares.core.records import TickReport
 from tares.report.account import account
@@ -27,11 +27,10 @@ def finish(report: TickReport, ledger: Ledger, *, as_json: bool) -> None:
         say_json(report)
     else:
         say(account(report, ledger))
-    if summary_file := os.environ.get("GITHUB_STEP_SUMMARY"):
+    if os.environ.get("GITHUB_STEP_SUMMARY"):
         from tares.report.job_summary import job_summary
 
-        with Path(summary_file).open("a", encoding="utf-8") as file:
-            file.write(job_summary(report, ledger) + "\n")
+        add_to_summary(job_summary(report, ledger))
     exit_with(report.problems, report.warnings)
 
 

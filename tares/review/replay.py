@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import reduce
 
-from tares.catalog.model import FINDINGS, Catalog, Schedule, Trigger
+from tares.catalog.model import Catalog, Schedule
 from tares.catalog.secrets import masker_for
 from tares.core.errors import SourceError, UsageError
 from tares.core.records import TickReport
@@ -25,7 +25,7 @@ def replay(
 ) -> list[TickReport]:
     """Never notifies, and renders no site."""
     times, reports = tick_times(catalog, window), []
-    reach = 2 * max(period(trigger.condition) for trigger in _watching(catalog)) + LATENESS + MINUTE
+    reach = 2 * max(period(trigger.condition) for trigger in catalog.watching()) + LATENESS + MINUTE
     with Sources(catalog, masker_for(catalog), window.end) as readers:
         for name in _watched_files(catalog):
             with suppress(SourceError):  # Each tick reports it.
@@ -39,7 +39,7 @@ def replay(
 
 def tick_times(catalog: Catalog, window: Window) -> list[datetime]:
     """Counted back from the end, so that the last window is not half empty."""
-    triggers = _watching(catalog)
+    triggers = catalog.watching()
     if not triggers:
         raise UsageError("there is nothing to replay: no enabled agent is on an unpaused trigger")
     if window.length <= timedelta(0):
@@ -64,11 +64,7 @@ def log_span(catalog: Catalog, now: datetime | None = None) -> Window:
     return reduce(Window.span, spans)
 
 
-def _watching(catalog: Catalog) -> list[Trigger]:
-    return [t for t in catalog.triggers.values() if catalog.agents_on(t) and FINDINGS not in t.sources]
-
-
 def _watched_files(catalog: Catalog) -> list[str]:
-    names = dict.fromkeys(name for trigger in _watching(catalog) for name in trigger.sources)
+    names = dict.fromkeys(name for trigger in catalog.watching() for name in trigger.sources)
     files = (catalog.sources[name] for name in names if catalog.sources[name].type == "file")
     return [source.name for source in files if connector_for(source) is None]

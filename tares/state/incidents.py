@@ -33,7 +33,10 @@ def stays_dismissed(finding: Finding, incident: Incident) -> bool:
 
 def is_unchanged(signals: Iterable[Signal], incident: Incident) -> bool:
     """Nothing here is of a new kind, or worse than when the root cause was last written."""
-    known = incident.explained
+    return _within(signals, incident.explained)
+
+
+def _within(signals: Iterable[Signal], known: dict[str, float]) -> bool:
     return all(kind in known and level < WORSE * max(known[kind], 1e-9) for kind, level in _levels(signals).items())
 
 
@@ -99,7 +102,9 @@ def add_unreviewed(ledger: Ledger, fact: Unreviewed, now: datetime) -> None:
             _reopen(incident)
         _add_signals(incident, signals, fact.trigger)
         _link(incident, fact.run)
-        incident.updated, incident.unreviewed = now, fact.reason
+        incident.updated = now
+        if not _within(signals, _levels(incident.reported.values())) or incident.lead is None:
+            incident.unreviewed = fact.reason
         if incident.lead is None:
             incident.headline = clip(f"{entity}: {signals[0].text}", 100)
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from tares.catalog.model import FINDINGS, Catalog
+from tares.catalog.model import Catalog
 from tares.core.records import Signal
 from tares.core.time import MINUTE, format_duration
 from tares.state.facts import IncidentClosed
@@ -36,7 +36,7 @@ def _repeats(signal: Signal, reported: Signal) -> bool:
 
 def recovered(catalog: Catalog, ledger: Ledger) -> list[IncidentClosed]:
     """Every trigger that raised an incident must have seen it well. Time without data counts for nothing."""
-    watching = {t.name for t in catalog.triggers.values() if catalog.agents_on(t) and FINDINGS not in t.sources}
+    watching = {trigger.name for trigger in catalog.watching()}
     closing = []
     for incident in ledger.open_incidents():
         well = [name for name, seconds in incident.healthy_seconds.items() if seconds >= HEALTHY_FOR.total_seconds()]

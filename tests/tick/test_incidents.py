@@ -1,0 +1,178 @@
+from tares.state.store import Store
+from tests.support.model_server import failure, finding, no_op
+from tests.support.project import at, stamp
+from tests.support.shop import TRIAGE, WATCH, WEB, errors, escalating, flag_and_explain, found, shop, traffic
+
+
+def incidents(project):
+    return list(Store(project.root / "state").load().incidents.values())
+
+
+def ticks(project, start, end, **options):
+    minutes = range(int(at(start).timestamp()) // 60, int(at(end).timestamp()) // 60 + 1, 10)
+    clocks = [f"{minute // 60 % 24:02d}:{minute % 60:02d}" for minute in minutes]
+    return {clock: project.tick(clock, **options) for clock in clocks}
+
+
+def test_a_lasting_outage_is_one_incident_and_its_root_cause_runs_thin_out(project):
+    escalating(project)
+    traffic(project, "09:20", "14:00")
+    errors(project, "09:55", "14:00")
+
+    reports = ticks(project, "09:50", "14:00")
+
+    explained = [clock for clock, report in reports.items() if ("checkout", "rca") in found(report)]
+    assert explained == ["10:00", "10:30", "11:30", "13:30"]
+    assert all(found(report) for clock, report in reports.items() if clock != "09:50")
+    assert [(incident.entity, incident.verdict, incident.closed) for incident in incidents(project)] == [
+        ("checkout", "rca", None)
+    ]
+
+
+def test_an_explained_outage_that_gets_worse_is_looked_at_again(project):
+    escalating(project)
+    traffic(project, "09:20", "11:00")
+    errors(project, "09:50", "11:00", per_minute=4)
+    errors(project, "10:50", "11:00", per_minute=200)
+
+    reports = ticks(project, "09:50", "11:00")
+
+    assert [clock for clock, report in reports.items() if ("checkout", "rca") in found(report)] == [
+        "10:00",
+        "10:30",
+        "11:00",
+    ]
+
+
+def test_triage_is_told_what_is_open_and_rewording_makes_no_second_card(project, model_server):
+    shop(project, server=model_server)
+    traffic(project, "09:30", "10:10")
+    errors(project, "09:55", "10:10")
+    model_server.script(finding("checkout", headline="Payments fail"), finding("checkout", headline="DB refuses"))
+
+    ticks(project, "10:00", "10:10")
+
+    assert "Payments fail" in model_server.requests[1].brief
+    assert [(incident.headline, len(incident.findings)) for incident in incidents(project)] == [("DB refuses", 2)]
+
+
+def test_it_closes_after_half_an_hour_of_health_and_a_quick_recurrence_reopens_it(project):
+    shop(project)
+    traffic(project, "09:30", "14:30")
+    for start, end in (("09:55", "10:00"), ("10:45", "10:50"), ("14:25", "14:30")):
+        errors(project, start, end)
+
+    reports = ticks(project, "10:00", "11:20") | ticks(project, "14:20", "14:30")
+
+    assert [clock for clock, report in reports.items() if report["closed"]] == ["10:30", "11:20"]
+    first, again, later = (reports[clock]["findings"][0]["incident"] for clock in ("10:00", "10:50", "14:30"))
+    assert first == again != later
+
+
+def test_it_does_not_close_because_the_data_stopped_or_the_source_died(project):
+    shop(project)
+    traffic(project, "09:30", "10:00")
+    traffic(project, "10:00", "12:00", services=["search"])
+    errors(project, "09:55", "10:00")
+    ticks(project, "10:00", "11:00")
+    (project.root / "logs/web.jsonl").unlink()
+    ticks(project, "11:10", "12:00", exit_code=1)
+
+    assert [(incident.entity, incident.closed) for incident in incidents(project)] == [("checkout", None)]
+
+
+def test_a_signal_dismissed_as_noise_reopens_its_incident_only_by_getting_worse(project, model_server):
+    escalating(project, model_server)
+    traffic(project, "09:20", "11:00")
+    errors(project, "09:50", "11:00", per_minute=4)
+    errors(project, "10:50", "11:00", per_minute=200)
+    flag_and_explain(model_server, "checkout", verdict="resolved")
+    model_server.script(no_op(), model="small")
+
+    ticks(project, "09:50", "10:50")
+    assert len(model_server.requests_to("large")) == 1
+    assert "dismissed as noise" in model_server.requests[-1].brief
+    assert [(incident.verdict, incident.closed) for incident in incidents(project)] == [("resolved", at("10:00"))]
+
+    flag_and_explain(model_server, "checkout")
+    project.tick("11:00")
+    assert [(incident.verdict, incident.closed) for incident in incidents(project)] == [("rca", None)]
+
+
+def test_any_verdict_can_be_marked_as_closing(project, model_server):
+    verdicts = [{"verdict": "investigate"}, {"verdict": "over", "closes": True}]
+    shop(project, server=model_server, agents=[TRIAGE | {"verdicts": verdicts}])
+    traffic(project, "09:30", "10:10")
+    model_server.script(finding("checkout"), finding("checkout", "over"))
+
+    reports = ticks(project, "10:00", "10:10")
+
+    assert reports["10:10"]["closed"] == [reports["10:00"]["findings"][0]["incident"]]
+
+
+def test_unreviewed_signals_leave_no_card_once_an_agent_finds_nothing_in_them(project, model_server):
+    shop(project, server=model_server)
+    traffic(project, "09:00", "10:10")
+    errors(project, "09:55", "10:00")
+    model_server.script(failure(401), no_op())
+    project.tick("10:00", exit_code=1)
+
+    project.tick("10:10")
+
+    assert [(bool(incident.closed), incident.unreviewed) for incident in incidents(project)] == [(True, None)]
+
+
+def test_entities_that_break_together_are_grouped_and_none_is_lost_beyond_five(project):
+    shop(project)
+    services = [f"service-{n}" for n in range(8)]
+    traffic(project, "09:30", "10:20", services=services)
+    for service in services[:7]:
+        errors(project, "09:55", "10:00", service=service)
+    errors(project, "10:15", "10:20", service=services[7])
+
+    reports = ticks(project, "10:00", "10:20")
+
+    assert len(found(reports["10:00"])) == 5
+    groups = {incident.entity: incident.group for incident in incidents(project)}
+    assert sorted(groups) == services
+    assert len({groups[service] for service in services[:7]}) == 1
+    assert groups[services[7]] != groups[services[0]]
+
+
+def test_a_mute_silences_an_entity_and_what_is_still_broken_afterwards_is_reported(project):
+    escalating(project)
+    traffic(project, "09:00", "10:40")
+    errors(project, "09:55", "10:40")
+    project.tick("09:50")
+    project.cli("mute", "service=checkout", "--for", "40m", "--now", stamp("09:50"))
+
+    reports = ticks(project, "10:00", "10:40")
+
+    assert [clock for clock, report in reports.items() if found(report)] == ["10:40"]
+
+
+def test_a_models_finding_on_a_muted_entity_is_not_filed_until_the_mute_is_ended(project, model_server):
+    escalating(project, model_server)
+    traffic(project, "09:30", "10:10")
+    flag_and_explain(model_server, "checkout")
+    project.cli("mute", "service=checkout", "--for", "2h", "--now", stamp("09:50"))
+
+    report = project.tick("10:00")
+    assert (found(report), len(report["runs"])) == ([], 1)
+    assert "no finding on checkout: muted" in report["runs"][0]["results"]
+
+    project.cli("mute", "service=checkout", "--for", "0s", "--now", stamp("10:01"))
+    assert found(project.tick("10:10")) == [("checkout", "investigate"), ("checkout", "rca")]
+    assert "choose from: service" in project.cli("mute", "servce=a", "--for", "1h", exit_code=2).stderr
+
+
+def test_one_triggers_all_clear_does_not_close_what_another_still_sees(project):
+    condition = {"aggregate": "p95", "field": "duration_ms", "predicate": "> 40", "window": "5m"}
+    slow = {"name": "slow", "sources": [WEB["name"]], "key_field": "service", "condition": condition, "cooldown": "6h"}
+    shop(project, triggers=[WATCH, slow], agents=[TRIAGE, {"name": "alert", "trigger": "slow"}])
+    traffic(project, "09:30", "11:00", services=["checkout"])
+    project.log("11:00", "11:50", 20, service="checkout", duration_ms=30)
+
+    reports = ticks(project, "10:00", "11:50")
+
+    assert [clock for clock, report in reports.items() if report["closed"]] == ["11:40"]
