@@ -7,7 +7,7 @@ from tares.core.text import one_line, plural
 from tares.core.time import rfc3339
 from tares.report.spend import total_spend
 from tares.report.status import status_of
-from tares.report.words import cost_of, engine, listed
+from tares.report.words import cost_of, engine, listed, titled
 from tares.state.ledger import Ledger
 
 _WIDEST = 400
@@ -26,7 +26,7 @@ def findings_account(ledger: Ledger) -> str:
     rows = []
     for incident in ledger.incidents.values():
         if incident.findings:
-            rows.append((f"{incident.onset:%b %d %H:%M}", f"{incident.entity}: {incident.headline}"))
+            rows.append((f"{incident.onset:%b %d %H:%M}", titled(incident.entity, incident.headline)))
             rows += [("", f"Next: {incident.next_step}")] if incident.next_step else []
     return "\n".join(_aligned(rows)) or "No incidents."
 
@@ -68,9 +68,9 @@ def _rows(report: TickReport, ledger: Ledger) -> Iterator[tuple[str, str]]:
         yield "quiet", f"{listed(report.skipped_quiet)}: no signal, so no agent was woken"
     for run in report.runs:
         yield "ran", f"{_who(run)}: {ending(run, report)}"
-        yield from (("", result) for result in run.results)
+        yield from (("", result) for result in dict.fromkeys(run.results))
     for finding in last_words(report):
-        yield "found", f"{finding.entity}{f' [{finding.verdict}]' if finding.verdict else ''}: {finding.headline}"
+        yield "found", titled(finding.entity, finding.headline) + (f" [{finding.verdict}]" if finding.verdict else "")
         if finding.next_step:
             yield "", f"Next: {finding.next_step}"
     for signal in report.unreviewed:

@@ -8,7 +8,7 @@ from tares.report.account import ending, last_words, occasion, reading
 from tares.report.markdown import escape, fenced, table
 from tares.report.spend import spend_by_agent, total_spend
 from tares.report.status import status_of
-from tares.report.words import cost_of, dollars, engine, utc
+from tares.report.words import cost_of, dollars, engine, titled, utc
 from tares.state.ledger import Ledger
 
 _MARKS = {"blind": "🔴", "idle": "⏸️", "unreviewed": "🟠", "incidents": "🔴", "silent": "🟠", "watching": "🟢"}
@@ -57,9 +57,9 @@ def _findings(report: TickReport, ledger: Ledger) -> Iterator[str]:
         yield "### Findings"
     for finding in findings[:_MOST]:
         run = runs[finding.run]
-        by = f"{finding.verdict or 'found'} by {finding.agent} ({engine(run.provider, run.model)})"
-        yield f"#### {escape(one_line(finding.entity, _WIDEST))}: {escape(finding.headline)}"
-        yield escape(by)
+        yield f"#### {escape(titled(one_line(finding.entity, _WIDEST), finding.headline))}"
+        verdict = f"Verdict {finding.verdict}" if finding.verdict else "Found"
+        yield escape(f"{verdict}, by {finding.agent} ({engine(run.provider, run.model)})")
         yield "\n".join(f"- {escape(one_line(signal.text, _WIDEST))}" for signal in finding.signals[:3])
         if finding.evidence:
             yield fenced(one_line(finding.evidence[0].message, _WIDEST))

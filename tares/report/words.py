@@ -9,6 +9,7 @@ from tares.core.time import DAY, HOUR, MINUTE, SECOND
 
 RULES = "rules"
 _UNITS = (("day", DAY), ("hour", HOUR), ("minute", MINUTE), ("second", SECOND))
+_SECONDS_MATTER = 2 * MINUTE
 
 
 def utc(moment: datetime) -> str:
@@ -18,7 +19,7 @@ def utc(moment: datetime) -> str:
 def span(length: timedelta) -> str:
     """The largest unit and the one after it: `1 hour 30 minutes`."""
     parts = []
-    for unit, size in _UNITS:
+    for unit, size in _UNITS if length < _SECONDS_MATTER else _UNITS[:-1]:
         count, length = divmod(length, size)
         if count or parts:
             parts.append(plural(count, unit) if count else "")
@@ -49,6 +50,11 @@ def cost_of(runs: list[Run]) -> str:
 def engine(provider: str, model: str | None) -> str:
     """What did the thinking."""
     return "rules, not a model" if provider == RULES or model is None else f"{model} on {provider}"
+
+
+def titled(entity: str, headline: str) -> str:
+    """A headline that names its entity, once."""
+    return headline if headline.startswith(entity) else f"{entity}: {headline}"
 
 
 def listed(names: list[str] | tuple[str, ...], limit: int = 4) -> str:

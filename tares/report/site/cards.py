@@ -14,6 +14,7 @@ from tares.state.ledger import Incident, Ledger
 _FULL_CARDS = 24
 _FULL_CLOSED_CARDS = 6
 _ROWS = 120
+_MOST_SIGNALS = 20
 
 
 class Card(Struct, frozen=True):
@@ -61,13 +62,22 @@ def _group_of(incident: Incident) -> tuple[bool, str]:
     return incident.closed is None, incident.group or incident.id
 
 
+def _telling_signals(incident: Incident, findings: list[Finding]) -> list[Signal]:
+    """While it lasts, the newest figures. Once it is over, the worst: the last ones are only its tail."""
+    earlier = [signal for finding in findings for signal in finding.signals] if incident.closed else []
+    worst: dict[str, Signal] = {}
+    for signal in sorted([*incident.signals.values(), *earlier], key=lambda signal: signal.score, reverse=True):
+        worst.setdefault(signal.key, signal)
+    return list(worst.values())[:_MOST_SIGNALS]
+
+
 def _card(evidence_of: Callable[[str], Evidence], ledger: Ledger, incident: Incident) -> Card:
     lead = ledger.findings.get(incident.lead or "")
-    signals = sorted(incident.signals.values(), key=lambda signal: signal.score, reverse=True)
     findings = [ledger.findings[name] for name in incident.findings]
+    signals = _telling_signals(incident, findings)
     onset = incident.onset
-    if incident.episode > 1 and signals:
-        onset = min(signal.onset for signal in signals)
+    if incident.episode > 1 and incident.signals:
+        onset = min(signal.onset for signal in incident.signals.values())
         findings = [finding for finding in findings if finding.time >= onset]
     evidence = [evidence_of(finding.id) for finding in findings]
     evidence += [evidence_of(incident.id)] if incident.unreviewed else []

@@ -1,6 +1,6 @@
 """The geometry of a chart. Positions are percentages, so that it fits any width."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from itertools import groupby
 
@@ -29,6 +29,8 @@ class Chart(Struct, frozen=True):
     peak: str
     area: str
     """An SVG path in a box of 100 by 100."""
+    of_signal: bool = False
+    """False for mere context, such as the traffic around a failed deploy."""
     onset: datetime | None = None
     onset_x: float = 0
     changes: tuple[Change, ...] = ()
@@ -40,14 +42,17 @@ def incident_chart(evidence: Sequence[Evidence], signals: Sequence[Signal], onse
     if series is None:
         return None
     step = timedelta(seconds=series.step_seconds)
-    window = Window(floor_to(series.window.start, step), series.window.end)
-    title, values = _plotted(series, step, next((each.kind for each in signals if each.source == series.source), None))
+    window = _whole_steps(series.window, step, onset)
+    kind = next((signal.kind for signal in signals if signal.source == series.source), None)
+    title, value_of = _plotted(series, step, kind)
+    values = [(point.time, value_of(point)) for point in series.points if point.time in window]
     changes = {line.id: line for each in evidence for line in each.changes if line.time in window}
     nearest = sorted(changes.values(), key=lambda line: abs(line.time - onset))[:_MOST_CHANGES]
     return Chart(
         title,
         window,
-        *_outline([(point.time, value) for point, value in zip(series.points, values, strict=True)], window, step),
+        *_outline(values, window, step),
+        of_signal=kind is not None,
         onset=onset if window.start <= onset <= window.end else None,
         onset_x=_x(onset, window),
         changes=tuple(Change(_x(c.time, window), c, _word_for(c)) for c in sorted(nearest, key=lambda c: c.time)),
@@ -81,14 +86,20 @@ def _joined(parts: list[Series], signals: Sequence[Signal]) -> Series | None:
     return replace(first, window=window, points=tuple(points.values()))
 
 
-def _plotted(series: Series, step: timedelta, kind: str | None) -> tuple[str, list[float]]:
-    points: Sequence[Point] = series.points
+def _whole_steps(window: Window, step: timedelta, onset: datetime) -> Window:
+    """A step cut short by the window's edge would look like a dip. It is kept only to show the onset."""
+    start, end = floor_to(window.start, step), floor_to(window.end, step)
+    whole = Window(start if start == window.start else start + step, end)
+    return Window(start, window.end) if onset in window and onset not in whole else whole
+
+
+def _plotted(series: Series, step: timedelta, kind: str | None) -> tuple[str, Callable[[Point], float]]:
     if series.measure:
-        title = f"{series.measure}, p95" if series.statistic == "p95" else f"{series.measure}, total {per(step)}"
-        return title, [point.value or 0 for point in points]
-    if kind in ("silent", "volume") or not any(point.errors for point in points):
-        return f"Events {per(step)}", [point.events for point in points]
-    return f"{'Failures' if kind == 'failed_change' else 'Errors'} {per(step)}", [point.errors for point in points]
+        statistic = "p95" if series.statistic == "p95" else f"total {per(step)}"
+        return f"{series.measure}, {statistic}", lambda point: point.value or 0
+    if kind in ("silent", "volume") or not any(point.errors for point in series.points):
+        return f"Events {per(step)}", lambda point: point.events
+    return f"{'Failures' if kind == 'failed_change' else 'Errors'} {per(step)}", lambda point: point.errors
 
 
 def _outline(values: Sequence[tuple[datetime, float]], window: Window, step: timedelta) -> tuple[str, str]:

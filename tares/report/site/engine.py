@@ -36,7 +36,7 @@ def environment() -> Environment:
         (note_html, number, when, with_code),
         (clip, one_line, plural, rfc3339),
         (addresses.agent_page, addresses.incident_page, addresses.run_page),
-        (words.cost_of, words.dollars, words.engine, words.listed, words.span, words.wakes),
+        (words.cost_of, words.dollars, words.engine, words.listed, words.span, words.titled, words.wakes),
     ):
         jinja.filters.update({function.__name__: function for function in filters})
     jinja.globals.update(LEGEND=LEGEND)
