@@ -107,6 +107,7 @@ def _is_mixed(found: re.Match[str]) -> bool:
 
 
 _PEM = r"[ A-Z0-9]{0,30}PRIVATE KEY[ A-Z]{0,8}-----"
+_BREAK = r"(?:\s|\\++[rn]){0,8}+"
 _RULES = (
     _starting("sk-", "sk_", "rk_live_", "rk_test_", "whsec_", "gsk_", "xai-", "pplx-", then=r"[\w-]{16,}+"),
     _starting("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glrt-", then=r"[\w-]{16,}+"),
@@ -122,8 +123,14 @@ _RULES = (
     _Rule(
         "private-key",
         ("private key",),
-        rf"-----BEGIN{_PEM}(?=[\s\S]{{0,200}}?[A-Za-z0-9+/]{{16}})(?:[^-]|-(?!----))*+(?:-----END{_PEM})?"
-        rf"|(?<![\w+/=])[\w+/=]++(?:\s|\\++[rn]){{0,8}}+-----END{_PEM}",
+        rf"-----BEGIN{_PEM}(?=[\s\S]{{0,200}}?[A-Za-z0-9+/]{{16}})(?:[^-]|-(?!----))*+(?:-----END{_PEM})?",
+    ),
+    # The last lines of a key, as in the tail of a command's output.
+    _Rule(
+        "private-key",
+        ("private key-----",),
+        rf"(?<![\w+/=])(?:[\w+/=]{{16,}}+{_BREAK})*+(?:[\w+/=]++{_BREAK})?+(?:-----END{_PEM})?",
+        lambda found: found[0].endswith("-") and not found[0].startswith("-"),
     ),
     _Rule(
         PASSWORD,

@@ -69,6 +69,7 @@ def test_a_key_is_known_by_its_shape_wherever_it_stands(secret, around):
         ('{{"pem": "{}"}}', f"{BEGIN}\\n{KEY_LINE}\\nAbCd==\\n{END}"),
         ("loaded {}", f"{BEGIN}\n{KEY_LINE}\n{KEY_LINE[:9]}"),
         ("{}", KEY_LINE),
+        ("exited with: {} and more", f"{RANDOM}\n{RANDOM}\nAbCd==\n{END}"),
         ("mail to <{}> bounced", "ann.o'neil+shop@mail.example.co.uk"),
         ("no user '{}'.", "zoë@example.com"),
         ("GET /reset?email={}&a=1", "ann%2Bshop%40example.com"),
