@@ -1,0 +1,1 @@
+"""Scores a catalog, or several models, on cases with known answers."""
