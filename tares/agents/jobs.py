@@ -4,19 +4,19 @@ from dataclasses import dataclass
 from functools import partial
 
 from tares.agents.assignment import Assignment
-from tares.catalog.model import FINDINGS, Agent, Filter
+from tares.catalog.model import FINDINGS, Agent
 from tares.core.records import Evidence, Finding, Line, Run, Signal
 from tares.core.text import clip, one_line
 from tares.core.time import Window, rfc3339
-from tares.sources.seam import Reader
 from tares.state.facts import Wakeup
 from tares.state.history import with_evidence
 from tares.state.ids import new_id
 from tares.state.store import Store
 from tares.watch.budget import cut_to
 from tares.watch.context import WatchContext
-from tares.watch.evidence import gather
+from tares.watch.evidence import View, gather
 from tares.watch.schedule import Review
+from tares.watch.signals.entities import selector
 from tares.watch.timeline import timeline
 
 _BRIEF_TOKENS = 1900
@@ -76,7 +76,7 @@ class Job:
             return given(woken_by="schedule", entity=None, brief=page.text, signals=cause.news, lines=page.lines)
         findings = tuple(with_evidence(self.store, finding) for finding in self._handed(cause))
         rows, lines = (
-            (_handed_over(findings), []) if findings else timeline(*self._view(label, cause.entity), self.window)
+            (_handed_over(findings), []) if findings else timeline(self._views(label, cause.entity), self.window)
         )
         head = [f"{label}={one_line(cause.entity, 200)}, {self.window}", _why(cause)]
         head += [f"Measured: {signal.text}" for signal in cause.signals[:_SIGNALS_SHOWN]]
@@ -99,22 +99,21 @@ class Job:
         if handed and (handed[-1].label, handed[-1].entity) == (label, entity):
             earlier = self.store.evidence(handed[-1].id)
             return Evidence(lines=cited or earlier.lines, changes=earlier.changes, series=earlier.series)
-        readers, filters = self._view(label, entity)
-        return gather(readers, filters, self.window, self.signals_of(label, entity), cited)
+        return gather(self._views(label, entity), self.window, self.signals_of(label, entity), cited)
 
     def _handed(self, wakeup: Wakeup) -> list[Finding]:
         return [finding for name in wakeup.findings if (finding := self.context.ledger.findings.get(name))]
 
-    def _view(self, label: str, entity: str) -> tuple[list[Reader], list[Filter]]:
-        """The sources and filters through which this job sees an entity."""
-        cause, catalog, readers = self.cause, self.context.catalog, self.context.readers
-        selector = Filter(label, "eq", entity)
-        if isinstance(cause, Review):
-            return [scope.reader for scope in cause.look.scopes], [*cause.look.due.trigger.filters, selector]
-        trigger = catalog.triggers.get(cause.trigger or "")
+    def _views(self, label: str, entity: str) -> list[View]:
+        cause, catalog = self.cause, self.context.catalog
+        trigger = cause.look.due.trigger if isinstance(cause, Review) else catalog.triggers.get(cause.trigger or "")
         if trigger and FINDINGS not in trigger.sources:
-            return [readers[name] for name in trigger.sources], [*trigger.filters, selector]
-        return [readers[source.name] for source in catalog.sources_of(self.agent)], [selector]
+            names, filters = list(trigger.sources), trigger.filters
+        else:
+            names, filters = [source.name for source in catalog.sources_of(self.agent)], ()
+        if isinstance(cause, Review):
+            names = [part.source for part in cause.look.parts if part.scope]
+        return [View(self.context.readers[name], (*filters, *selector(label, entity, name))) for name in names]
 
 
 def _why(wakeup: Wakeup) -> str:

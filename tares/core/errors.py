@@ -16,6 +16,9 @@ class UsageError(TaresError):
 class SourceError(TaresError):
     """A source could not be read in full. It must never pass for a quiet window."""
 
+    source: str | None = None
+    """Set by a reader that can fail after its first answer, so that the tick goes on with the other sources."""
+
 
 class StateError(TaresError):
     """State is damaged, too new, or cannot be fetched or saved."""

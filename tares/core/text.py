@@ -35,3 +35,12 @@ def inert_json(encoded: str) -> str:
     """The same guard for encoded JSON, through escapes, so that the values read back unchanged."""
     encoded = _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", encoded)
     return encoded.replace("##[", "#\\u0023[")
+
+
+def table(header: list[str], rows: list[list[str]]) -> str:
+    """Aligned columns; empty when there are no rows."""
+    if not rows:
+        return ""
+    cells = [[*(one_line(cell, 40) for cell in row[:-1]), one_line(row[-1], 200)] for row in [header, *rows]]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

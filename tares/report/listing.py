@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 
 from tares.core.records import Finding, Run, Step
-from tares.core.text import one_line
+from tares.core.text import table
 from tares.core.time import rfc3339
 from tares.report.words import cost_of, engine
 from tares.watch.lines import show_line
@@ -24,12 +24,12 @@ def runs_table(runs: Sequence[Run]) -> str:
         ]
         for run in runs
     ]
-    return _table(["ID", "TIME", "AGENT", "WOKEN BY", "ENTITY", "MODEL", "COST", "RESULT"], rows) or "No runs yet."
+    return table(["ID", "TIME", "AGENT", "WOKEN BY", "ENTITY", "MODEL", "COST", "RESULT"], rows) or "No runs yet."
 
 
 def findings_table(findings: Sequence[Finding]) -> str:
     rows = [[f.id, rfc3339(f.time), f.agent, f.entity, f.verdict or "-", f.headline] for f in findings]
-    return _table(["ID", "TIME", "AGENT", "ENTITY", "VERDICT", "HEADLINE"], rows) or "No findings yet."
+    return table(["ID", "TIME", "AGENT", "ENTITY", "VERDICT", "HEADLINE"], rows) or "No findings yet."
 
 
 def describe_finding(finding: Finding) -> str:
@@ -64,11 +64,3 @@ def describe_run(run: Run, findings: Sequence[Finding], steps: Sequence[Step]) -
 
 def _facts(facts: dict[str, str | None]) -> str:
     return "\n".join(f"  {name:<10} {value}" for name, value in facts.items() if value)
-
-
-def _table(header: list[str], rows: list[list[str]]) -> str:
-    if not rows:
-        return ""
-    cells = [[*(one_line(cell, 40) for cell in row[:-1]), one_line(row[-1], 200)] for row in [header, *rows]]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

@@ -9,8 +9,9 @@ from tares.catalog.model import Catalog, Schedule
 from tares.catalog.secrets import masker_for
 from tares.core.errors import SourceError, UsageError
 from tares.core.records import TickReport
-from tares.core.time import DAY, EPOCH, MINUTE, SECOND, Window, floor_to
+from tares.core.time import DAY, MINUTE, SECOND, Window, floor_to
 from tares.sources.connectors import connector_for
+from tares.sources.feed import ALL_TIME
 from tares.sources.hub import Sources
 from tares.sources.rollup import groups
 from tares.state.store import Store
@@ -53,11 +54,10 @@ def tick_times(catalog: Catalog, window: Window) -> list[datetime]:
 
 def log_span(catalog: Catalog, now: datetime | None = None) -> Window:
     """From the first to the last event of the watched local files. `now` supplies the year where logs have none."""
-    forever = Window(EPOCH, EPOCH + 200 * 365 * DAY)
     spans = []
     with Sources(catalog, masker_for(catalog), now or datetime.now(UTC)) as readers:
         for name in _watched_files(catalog):
-            for group in groups(readers[name].rollup(forever, step=DAY)):
+            for group in groups(readers[name].rollup(ALL_TIME, step=DAY)):
                 spans.append(Window(floor_to(group.first, SECOND), floor_to(group.last, SECOND) + SECOND))
     if not spans:
         raise UsageError("no watched local file has events to take the range from; give --from and --to")

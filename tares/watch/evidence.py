@@ -1,6 +1,7 @@
 """Gathers what a finding's card will need once the logs are gone."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from tares.catalog.model import Filter
 from tares.core.errors import SourceError
@@ -13,21 +14,23 @@ _MOST_LINES = 12
 _MOST_CHANGES = 6
 
 
-def gather(
-    readers: Sequence[Reader],
-    filters: Sequence[Filter],
-    window: Window,
-    signals: Sequence[Signal],
-    cited: Sequence[Line],
-) -> Evidence:
-    """`filters` select the entity; `window` is the one that it was flagged in."""
+class View(NamedTuple):
+    """One entity's events in one source."""
+
+    reader: Reader
+    filters: tuple[Filter, ...]
+
+
+def gather(views: Sequence[View], window: Window, signals: Sequence[Signal], cited: Sequence[Line]) -> Evidence:
+    """`window` is the one that the entity was flagged in."""
     lines = cited or [signal.line for signal in signals if signal.line]
     changes = [change for signal in signals for change in signal.changes]
-    changes += [line for line in lines if any(r.source.name == line.source and r.source.changes for r in readers)]
+    of_changes = {view.reader.source.name for view in views if view.reader.source.changes}
+    changes += [line for line in lines if line.source in of_changes]
     return Evidence(
         lines=_distinct(lines)[:_MOST_LINES],
         changes=tuple(sorted(_distinct(changes), key=lambda line: line.time))[-_MOST_CHANGES:],
-        series=_series(readers, filters, window, signals),
+        series=_series(views, window, signals),
     )
 
 
@@ -35,15 +38,14 @@ def _distinct(lines: Sequence[Line]) -> tuple[Line, ...]:
     return tuple({line.id: line for line in lines}.values())
 
 
-def _series(
-    readers: Sequence[Reader], filters: Sequence[Filter], window: Window, signals: Sequence[Signal]
-) -> Series | None:
+def _series(views: Sequence[View], window: Window, signals: Sequence[Signal]) -> Series | None:
     # No further back than the tick has read already, and near the onset when the window is hours long.
     read = window.before().span(window)
     onset = signals[0].onset if signals else window.end
     shown = read.overlap(Window(onset - HOUR, onset + 2 * HOUR)) or Window(read.end - HOUR, read.end)
     rank = {signal.source: position for position, signal in reversed(list(enumerate(signals)))}
-    for reader in sorted(readers, key=lambda r: (r.source.changes, rank.get(r.source.name, len(signals)))):
+    by_relevance = sorted(views, key=lambda v: (v.reader.source.changes, rank.get(v.reader.source.name, len(signals))))
+    for reader, filters in by_relevance:
         lead = next((signal for signal in signals if signal.source == reader.source.name), None)
         measure = lead.measure if lead else None
         try:

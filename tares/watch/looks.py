@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 from tares.catalog.model import Schedule, Threshold
 from tares.core.errors import SourceError
-from tares.core.records import Firing
+from tares.core.records import Firing, SourceStatus
 from tares.state.facts import AnyFact, Fired, SourceRead, Wakeup
 from tares.watch.conditions import MOST_FIRINGS, evaluate
 from tares.watch.context import WatchContext
 from tares.watch.coverage import watched_facts
 from tares.watch.due import Due
-from tares.watch.schedule import Review, review
+from tares.watch.schedule import Review, Reviewer
 from tares.watch.sliding import needs_whole_window
 from tares.watch.survey import Look, blind_part, survey
 
@@ -27,37 +27,44 @@ class Watching:
 
 def look_at(dues: Sequence[Due], context: WatchContext) -> Watching:
     looks, statuses = survey(dues, context.readers, context.now)
-    watching = Watching(facts=[SourceRead(status=status) for status in statuses])
+    watching, reviewer = Watching(), Reviewer(context)
+    failed: dict[str, str] = {}
     for look in looks:
-        condition = look.due.trigger.condition
-        try:
-            if isinstance(condition, Schedule):
-                _on_schedule(look, context, watching)
-            else:
-                _on_condition(look, condition, context, watching)
-        except SourceError as error:  # A cluster can fail on any of the questions, not only on the first.
-            watching.problems.append(f"trigger {look.due.trigger.name} could not be evaluated: {error}")
-            _go_blind(look, str(error), context, watching)
+        while True:
+            try:
+                _take(_without(look, failed, context), reviewer, context, watching)
+                break
+            except SourceError as error:  # A cluster can fail on any question, not only on the first.
+                suspects = [part.source for part in look.parts if part.source not in failed]
+                failed |= dict.fromkeys([name for name in suspects if name == error.source] or suspects, str(error))
+    reads = (SourceStatus(name=s.name, error=failed[s.name]) if s.name in failed else s for s in statuses)
+    watching.facts[:0] = [SourceRead(status=status) for status in reads]
     return watching
 
 
-def _on_schedule(look: Look, context: WatchContext, watching: Watching) -> None:
+def _take(look: Look, reviewer: Reviewer, context: WatchContext, watching: Watching) -> None:
+    condition = look.due.trigger.condition
     if not look.scopes:
         watching.facts += watched_facts(look, "blind")
-        return
-    found = review(look, context)
-    firing = Firing(trigger=look.due.trigger.name, entity=None, window=found.assessment.window)
+    elif isinstance(condition, Schedule):
+        _on_schedule(reviewer.review(look), watching)
+    else:
+        _on_condition(look, condition, context, watching)
+
+
+def _on_schedule(found: Review, watching: Watching) -> None:
+    firing = Firing(trigger=found.look.due.trigger.name, entity=None, window=found.assessment.window)
     watching.reviews.append(found)
     watching.facts += [Fired(firing=firing), found.measured()]
     if found.skipped:
-        watching.facts += watched_facts(look, "quiet")
+        watching.facts += watched_facts(found.look, "quiet")
 
 
 def _on_condition(look: Look, condition: Threshold, context: WatchContext, watching: Watching) -> None:
     error = next((part.error for part in look.parts if part.error), None)
     # With one source missing, a count that is too low would say nothing about the entity.
-    if error and (not look.scopes or needs_whole_window(condition)):
-        _go_blind(look, error, context, watching)
+    if error and needs_whole_window(condition):
+        watching.facts += watched_facts(_without(look, dict.fromkeys(look.due.cursors, error), context), "blind")
         return
     found, name = evaluate(look, condition, context), look.due.trigger.name
     watching.wakeups += found.wakeups
@@ -70,6 +77,9 @@ def _on_condition(look: Look, condition: Threshold, context: WatchContext, watch
         )
 
 
-def _go_blind(look: Look, error: str, context: WatchContext, watching: Watching) -> None:
-    parts = tuple(blind_part(look.due, part.source, part.error or error, context.now) for part in look.parts)
-    watching.facts += watched_facts(Look(look.due, parts), "blind")
+def _without(look: Look, failed: dict[str, str], context: WatchContext) -> Look:
+    parts = (
+        blind_part(look.due, part.source, failed[part.source], context.now) if part.source in failed else part
+        for part in look.parts
+    )
+    return Look(look.due, tuple(parts))

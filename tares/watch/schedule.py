@@ -43,16 +43,29 @@ class Review:
         )
 
 
-def review(look: Look, context: WatchContext) -> Review:
-    trigger, now = look.due.trigger, context.now
-    question = Question(trigger, look.scopes, now, context.incidents_of(trigger), context.mutes_in(trigger.project))
-    assessment = assess(question, context.baseline)
+class Reviewer:
+    """Agents on one trigger share an assessment for as long as their windows agree."""
+
+    def __init__(self, context: WatchContext) -> None:
+        self._context = context
+        self._assessed: dict[object, Assessment] = {}
+
+    def review(self, look: Look) -> Review:
+        context, trigger = self._context, look.due.trigger
+        incidents, mutes = context.incidents_of(trigger), context.mutes_in(trigger.project)
+        question = Question(trigger, look.scopes, context.now, incidents, mutes)
+        if (asked := (trigger, look.scopes)) not in self._assessed:
+            self._assessed[asked] = assess(question, context.baseline)
+        return _write_up(look, question, self._assessed[asked])
+
+
+def _write_up(look: Look, question: Question, assessment: Assessment) -> Review:
     notes = [f"{part.source} could not be read: {one_line(part.error, 120)}" for part in look.parts if part.error]
     notes += [f"{part.source} was not watched from {gap}" for part in look.parts for gap, _ in part.gaps]
     incidents = {incident.entity: incident for incident in question.incidents}
     news, known = [], {}
     for signal in assessment.signals:
-        if why := old_news(signal, incidents.get(signal.entity), now):
+        if why := old_news(signal, incidents.get(signal.entity), question.now):
             known[signal.entity] = why
         else:
             news.append(signal)

@@ -3,29 +3,28 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from tares.catalog.model import Filter
 from tares.core.errors import SourceError
 from tares.core.records import Line
 from tares.core.text import one_line, plural
 from tares.core.time import MINUTE, Window, format_duration
 from tares.sources.rollup import Group, groups
-from tares.sources.seam import Reader
+from tares.watch.evidence import View
 from tares.watch.lines import show_line
 
 _ROWS = 12
 _LINES = 10
 
 
-def timeline(readers: Sequence[Reader], filters: Sequence[Filter], window: Window) -> tuple[list[str], list[Line]]:
+def timeline(views: Sequence[View], window: Window) -> tuple[list[str], list[Line]]:
     """The text's rows, and the lines that they show."""
     rows: list[str] = []
     shown: list[Line] = []
     span = window.before().span(window)
     step = -(-span.length // (_ROWS * MINUTE)) * MINUTE
-    for reader in readers:
+    for reader, filters in views:
         name = reader.source.name
         try:
-            sample = reader.sample(span if reader.source.changes else window, filters, max(_LINES // len(readers), 3))
+            sample = reader.sample(span if reader.source.changes else window, filters, max(_LINES // len(views), 3))
             steps = groups(reader.rollup(span, (), filters, measures=reader.measures[:2], step=step), per_step=True)
         except SourceError as error:
             rows.append(f"{name} could not be read: {one_line(str(error), 160)}")
