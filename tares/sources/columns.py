@@ -73,7 +73,7 @@ def plan(layout: Layout, head: Head, filtered: Collection[str], *, all_patterns:
     failures = [
         f"{level} IN ('error', 'fatal')",
         f"TRY_CAST({status} AS FLOAT) BETWEEN 500 AND 599",
-        f"lower({fields.outcome}) IN ({literals(FAILED)})",
+        f"lower({first_of(fields.outcome, status)}) IN ({literals(FAILED)})",
     ]
     error = known["error"] = query.let(f"coalesce({' OR '.join([*failures, *any_of(source.errors)])}, false)")
     time = query.let(fields.time)

@@ -148,6 +148,8 @@ class LocalReader:
         with self._lock:
             try:
                 yield
+            except SourceError as error:  # It may quote a command's output or a server's answer.
+                raise SourceError(self._shown.message(str(error))) from None
             except (duckdb.Error, OSError) as error:
                 raise SourceError(one_line(self._shown.message(str(error).split("\n")[0]), 300)) from None
 

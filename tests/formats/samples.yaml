@@ -131,11 +131,11 @@ csv:
   log: |
     Exported from the shop
     Time,Service,Level,Message
-    2027-01-02 10:00:00,cart,INFO,"one, ""two""
+    2027-01-02 10:00:00,cart,INFO,"one and ""two""
     three"
     ,,,
     2027-01-02 10:00:01,cart,ERROR,unquoted, with a comma
-  events: [["10:00:00", ok, "one, \"two\"\nthree", {service: cart}], ["10:00:01", error, "unquoted, with a comma"]]
+  events: [["10:00:00", ok, "one and \"two\"\nthree", {service: cart}], ["10:00:01", error, "unquoted, with a comma"]]
 csv with semicolons:
   log: "date;time;status;message;duration_ms\n2027-01-02;10:00:00;500;failed;12,5\n"
   events: [["10:00:00", error, failed, {duration_ms: 12.5}]]

@@ -15,7 +15,7 @@ LOOKS = r'\s*\{\s*"'
 _DEEPEST = 6
 _TEMPLATES = {"@mt": "", "MessageTemplate": "/Properties"}
 # Most logs have no status at all, so a line is searched for one only when it holds one of these.
-_HINTS = {"status": ("tatus", "response_code"), "outcome": ("conclusion", "outcome", 'status"')}
+_HINTS = {"status": ("tatus", "response_code"), "outcome": ("conclusion",)}
 _ALWAYS_SEARCHED = ("time", "message", "level")
 
 
