@@ -28,14 +28,13 @@ class GitHub(Http):
         timeout: float = 30.0,
         give_up_at: float | None = None,
     ) -> None:
-        """What is not given comes from GITHUB_REPOSITORY, GITHUB_API_URL and GITHUB_TOKEN (or GH_TOKEN)."""
+        """What is not given comes from GITHUB_REPOSITORY, GITHUB_API_URL and GITHUB_TOKEN."""
         self.repo = repo or os.environ.get("GITHUB_REPOSITORY", "").strip()
         if not _REPOSITORY.fullmatch(self.repo):
             raise HttpError("which GitHub repository? Give `repo: owner/name`, or set GITHUB_REPOSITORY")
         api = url or os.environ.get("GITHUB_API_URL", "").strip() or "https://api.github.com"
         sent = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28", **(headers or {})}
-        token = (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or "").strip()
-        if token:
+        if token := os.environ.get("GITHUB_TOKEN", "").strip():
             sent.setdefault("Authorization", f"Bearer {token}")
         self._signed_in = "Authorization" in sent
         base = f"{api.rstrip('/')}/repos/{self.repo}"

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from tares.agents import mcp_servers, providers
 from tares.catalog.endpoints import secret
-from tares.catalog.model import Catalog, McpServer, Provider
+from tares.catalog.model import Catalog, McpServer, Provider, Source
 from tares.catalog.secrets import masker_for, secret_names
 from tares.core.errors import TaresError
 from tares.core.masking import Masker
@@ -50,7 +50,7 @@ def check_up(catalog: Catalog, now: datetime) -> Iterator[Check]:
     with Sources(catalog, masker, now) as sources, ThreadPoolExecutor(8) as pool:
         trials: list[tuple[Kind, str, Callable[[Check], None]]] = []
         trials += [("secret", name, _try_secret) for name in secret_names(catalog)]
-        trials += [("source", name, partial(_try_source, sources[name], now)) for name in catalog.sources]
+        trials += [("source", name, partial(_try_source, s, sources[name], now)) for name, s in catalog.sources.items()]
         trials += [("provider", name, partial(_try_provider, catalog.providers[name], catalog)) for name in in_use]
         trials += [("mcp_server", n, partial(_try_server, s, catalog, masker)) for n, s in catalog.mcp_servers.items()]
         yield from pool.map(lambda trial: run(Check(kind=trial[0], name=trial[1]), trial[2]), trials)
@@ -65,7 +65,7 @@ def _try_secret(check: Check) -> None:
     check.detail = "set"
 
 
-def _try_source(reader: Reader, now: datetime, check: Check) -> None:
+def _try_source(source: Source, reader: Reader, now: datetime, check: Check) -> None:
     window, reading, events = _find_events(reader, now)
     if not events:
         check.detail = f"no events in the last {format_duration(window.length)}"
@@ -81,7 +81,7 @@ def _try_source(reader: Reader, now: datetime, check: Check) -> None:
         check.detail = f"{plural(events, 'event')} in the last {format_duration(window.length)}"
     if reading.unparsed:
         check.warnings.append(f"{plural(reading.unparsed, 'unreadable line')}, such as: {reading.example}")
-    check.warnings += _never_found(reader, window)
+    check.warnings += _never_found(source, reader, window)
 
 
 def _find_events(reader: Reader, now: datetime) -> tuple[Window, Reading, int]:
@@ -101,11 +101,11 @@ def _find_events(reader: Reader, now: datetime) -> tuple[Window, Reading, int]:
     return look(Window(now - DAY, now))
 
 
-def _never_found(reader: Reader, window: Window) -> Iterator[str]:
-    for label in reader.source.labels:
+def _never_found(source: Source, reader: Reader, window: Window) -> Iterator[str]:
+    for label in source.labels:
         if all(group.key[0] is None for group in groups(reader.rollup(window, [label.name], step=DAY))):
             yield f"no event has the label {label.name}; check its field"
-    declared = [measure.name for measure in reader.source.measures]
+    declared = [measure.name for measure in source.measures]
     found = {name for group in groups(reader.rollup(window, measures=declared, step=DAY)) for name in group.measures}
     yield from (f"no event has a number for {name}; check its field" for name in declared if name not in found)
 

@@ -81,8 +81,9 @@ def test_pull_requests_other_branches_and_our_own_runs_are_left_out(github, chan
     github.add_run("Fork", "failure", "10:02", event="pull_request")
     github.add_run("Release", "failure", "10:03", head_branch="v1.2.0")
     own = github.add_run("Watch", "failure", "10:04")
-    pages = github.add_deployment("github-pages", ("10:04", "failure"))
-    github.statuses[pages["id"]][0]["log_url"] = f"{own['html_url']}/job/1"
+    github.add_deployment("github-pages", ("10:04", "failure"))
+    ours = github.add_deployment("monitoring", ("10:04", "failure"))
+    github.statuses[ours["id"]][0]["log_url"] = f"{own['html_url']}/job/1"
     github.add_run("Deploy", "success", "10:05")
 
     assert outcomes(changes().events()) == [("Deploy", "success", False)]
@@ -165,7 +166,8 @@ def test_recorded_responses_are_understood(github, changes, name):
 
     events = changes(branches=["*"]).events()
 
-    assert sorted(event["labels"]["status"] for event in events) == sorted(run["conclusion"] for run in runs)
+    ours = [run for run in runs if run["head_repository"]["id"] == run["repository"]["id"]]
+    assert sorted(event["labels"]["status"] for event in events) == sorted(run["conclusion"] for run in ours)
 
 
 def test_an_earlier_step_that_was_allowed_to_fail_is_not_blamed():

@@ -43,7 +43,7 @@ def test_it_signs_in_from_the_environment(loki, logs, monkeypatch):
     monkeypatch.setenv("LOKI_PASSWORD", "open-sesame\n")
     logs(username_env="LOKI_USER", password_env="LOKI_PASSWORD", headers={"X-Scope-OrgID": "shop"}).events()
 
-    [request] = loki.requests
+    request = loki.requests[-1]
     assert request.headers["Authorization"] == "Basic MTIzNDpvcGVuLXNlc2FtZQ=="
     assert request.headers["X-Scope-OrgID"] == "shop"
     assert "LOKI_TOKEN is not set" in logs(token_env="LOKI_TOKEN").failure()

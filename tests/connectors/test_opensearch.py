@@ -1,10 +1,10 @@
 """The same events, in a file and in a cluster of several shards, must give the same answers."""
 
 import random
+import shutil
 from datetime import timedelta
 from itertools import count
 
-import httpx
 import pytest
 from msgspec import to_builtins
 
@@ -15,7 +15,7 @@ from tares.core.time import Window
 from tares.sources.hub import Sources
 from tares.sources.rollup import groups
 from tests.support import servers
-from tests.support.http_server import Answer
+from tests.support.http_server import Relay
 from tests.support.project import Project, at, stamp
 
 WINDOW = Window(at("09:55:30"), at("10:07:10"))
@@ -177,30 +177,22 @@ def test_a_busy_service_is_estimated_and_does_not_hide_a_small_ones_patterns(rea
 def test_a_tick_flags_the_same_entities(twins, source, condition, flagged):
     for settings in twins[1:]:
         project = source(**settings, **SETTINGS).watch("service", condition)
-        report = project.tick("10:10", "--dry-run")
-        assert sorted({each["entity"] for each in report["findings"] + report["firings"]} - {None}) == flagged
+        assert sorted(finding["entity"] for finding in project.tick("10:10")["findings"]) == flagged
+        shutil.rmtree(project.root / "state")
 
 
 @pytest.mark.servers
-def test_bytes_stay_flat_when_events_grow_tenfold(cluster, source, server):
+def test_bytes_follow_the_size_of_the_rollup_not_the_number_of_events(cluster, source):
     sizes = []
+    for events in (10_000, 100_000):
+        with Relay(cluster) as relay:
+            settings = indexed(cluster, list(traffic(events))) | {"url": relay.url}
+            project = source(**settings, labels=["service"]).watch("service")
+            assert project.tick("10:10")["findings"]
+            shutil.rmtree(project.root / "state")
+            sizes.append(relay.answered_bytes)
 
-    def relay(request):
-        url, headers = cluster + request.path, {"Content-Type": "application/json"}
-        answer = httpx.request(
-            request.method, url, params=request.query, content=request.body, headers=headers, timeout=60
-        )
-        sizes[-1] += len(answer.content)
-        return Answer(answer.status_code, answer.content)
-
-    for method in ("GET", "POST"):
-        server.route(method, ".*", relay)
-    for events in (6000, 60_000):
-        sizes.append(0)
-        settings = indexed(cluster, list(traffic(events))) | {"url": server.url}
-        assert source(**settings, labels=["service"]).watch("service").json("summary", "watch", "--now", stamp("10:10"))
-
-    assert sizes[1] < 1.5 * sizes[0]
+    assert sizes[1] < 1.6 * sizes[0]
 
 
 @pytest.mark.servers

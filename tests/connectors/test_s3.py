@@ -1,5 +1,6 @@
 import gzip
 import json
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -24,6 +25,7 @@ def store():
         put("web/2027-01-02/10/notes.txt", "not a log")
         put("flat/deep/er/app.jsonl", line("10:01", "deep"))
         put("old/app.jsonl", line(datetime.now(UTC) - timedelta(minutes=1), "fresh"))
+        put("old/broken.jsonl", "nothing here is readable\n" * 20)
         yield url
 
 
@@ -50,9 +52,13 @@ def test_globs_folders_and_single_objects(bucket, path):
     assert [event["message"] for event in bucket(path).events()] == ["deep"]
 
 
-def test_an_object_written_during_the_window_is_read(bucket):
+def test_an_object_written_long_before_the_window_is_not_downloaded(bucket, monkeypatch):
     now = datetime.now(UTC)
-    assert [event["message"] for event in bucket("old/*").events(now - timedelta(minutes=30), now)] == ["fresh"]
+    later = now + timedelta(hours=3)
+    monkeypatch.setattr(time, "time", later.timestamp)
+
+    assert [event["message"] for event in bucket("old/app*").events(now - timedelta(minutes=30), now)] == ["fresh"]
+    assert bucket("old/*").events(later - timedelta(minutes=10), later) == []
 
 
 def test_an_empty_hour_is_quiet_but_a_path_that_never_matched_fails(bucket):

@@ -8,6 +8,8 @@ from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+import httpx
+
 
 @dataclass
 class Request:
@@ -76,6 +78,24 @@ class HttpServer:
                 answer = handler(request, *found.groups())
                 return answer if isinstance(answer, Answer) else Answer(200, answer)
         return Answer(404, {"message": "Not Found"})
+
+
+class Relay(HttpServer):
+    """Passes JSON requests on to another server, and counts the uncompressed bytes that come back."""
+
+    def __init__(self, target):
+        super().__init__()
+        self.answered_bytes = 0
+        self._target = httpx.Client(base_url=target, headers={"Content-Type": "application/json"}, timeout=120)
+
+    def __exit__(self, *_):
+        super().__exit__()
+        self._target.close()
+
+    def answer(self, request):
+        answer = self._target.request(request.method, request.path, params=request.query, content=request.body)
+        self.answered_bytes += len(answer.content)
+        return Answer(answer.status_code, answer.content)
 
 
 class _Handler(BaseHTTPRequestHandler):

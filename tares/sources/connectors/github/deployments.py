@@ -16,6 +16,8 @@ _SHA_OR_VERSION = re.compile(r"[0-9a-f]{7,64}|refs/tags/.+|(.*[-/@])?v?[0-9]+(\.
 _PRODUCTION = re.compile(r"\bprod", re.IGNORECASE)
 _PREVIEW = re.compile(r"\b(preview|review|pr[-_ #]*[0-9]+)\b", re.IGNORECASE)
 _RUN_LINK = re.compile(r"/actions/runs/([0-9]+)")
+_PAGES = "github-pages"
+"""Every tick may publish its site there. Another site's failed deploy still shows, as a failed run."""
 _OLDER_PAGES = 3
 _OLDER_UNTOUCHED = 10
 
@@ -96,7 +98,7 @@ def _listed(scope: Scope) -> Iterator[_Deployment]:
 
 def _is_watched(scope: Scope, deployment: _Deployment) -> bool:
     source, environment = scope.source, deployment.environment
-    if source.environments and not matches(source.environments, environment):
+    if not (matches(source.environments, environment) if source.environments else environment != _PAGES):
         return False
     if matches(scope.branches, deployment.ref.removeprefix("refs/heads/")):
         return True

@@ -14,12 +14,21 @@ from tares.sources.connectors.opensearch.lines import moment
 from tares.sources.connectors.opensearch.patterns import Patterns, terms_of
 from tares.sources.connectors.opensearch.values import label_values
 from tares.sources.counting import OTHER, masked, merge_counts, merge_histograms
-from tares.sources.rollup import Rollup
+from tares.sources.engine import cursor
+from tares.sources.rollup import Rollup, bucket_sql
 from tares.sources.shown import Shown
 
 _TIME = pyarrow.timestamp("us", "UTC")
 _COUNTS = {"events": "int64", "errors": "int64", **dict.fromkeys(["first", "last", "first_error", "last_error"], _TIME)}
-_HISTOGRAMS = {"measure": "string", "bucket": "int32", "count": "int64"} | dict.fromkeys(["total", "low", "high"], "f8")
+_PACKED = {"measure": "string", "weight": "f8", "lowest": "f8", "highest": "f8", "buckets": "string"}
+_UNPACK = f"""
+    WITH pairs AS (SELECT *, string_split(unnest(string_split(buckets, ' ')), ':')::DOUBLE[] AS pair FROM packed),
+         means AS (SELECT *, pair[2] / pair[1] AS mean, {bucket_sql("pair[2] / pair[1]")} AS bucket,
+                          round(pair[1] * weight)::BIGINT AS count FROM pairs)
+    SELECT COLUMNS('^(time|by_.*)$'), measure, bucket, count, pair[2] * (count / pair[1]) AS total,
+           if(bucket <= {bucket_sql("lowest")}, lowest, mean) AS low,
+           if(bucket >= {bucket_sql("highest")}, highest, mean) AS high
+    FROM means"""
 
 _Cell = tuple[Json, float]
 """A bucket, and how many events each of its own stands for."""
@@ -52,12 +61,11 @@ class Counter:
         namers = [self._namer(key, label, cells, patterns) for key, label in labels.items()]
         keys = [(moment(bucket["key"]["time"]), *(name(bucket["key"]) for name in namers)) for bucket, _ in cells]
         counts = [(*key, *_counts(*cell)) for key, cell in zip(keys, cells, strict=True)]
-        spreads = [(*key, *row) for key, cell in zip(keys, cells, strict=True) for row in _buckets(*cell, histograms)]
+        spreads = [(*key, *row) for key, cell in zip(keys, cells, strict=True) for row in _packed(*cell, histograms)]
         columns = {"time": _TIME, **dict.fromkeys(labels, "string")}
-        tables = (
-            merge_counts(_table(counts, columns | _COUNTS)),
-            merge_histograms(_table(spreads, columns | _HISTOGRAMS)),
-        )
+        db = cursor()
+        db.register("packed", _table(spreads, columns | _PACKED))
+        tables = merge_counts(_table(counts, columns | _COUNTS)), merge_histograms(db.sql(_UNPACK).to_arrow_table())
         return masked(Rollup(tuple(by), *tables), self._shown)
 
     def _label(self, name: str) -> Label:
@@ -84,11 +92,10 @@ def _counts(bucket: Json, weight: float) -> tuple[object, ...]:
     return round(bucket["doc_count"] * weight), round(errors["doc_count"] * weight), *times
 
 
-def _buckets(bucket: Json, weight: float, histograms: dict[str, str]) -> Iterator[tuple[object, ...]]:
+def _packed(bucket: Json, weight: float, histograms: dict[str, str]) -> Iterator[tuple[object, ...]]:
     for key, measure in histograms.items():
-        for number, (count, total, low, high) in (bucket[key].get("value") or {}).items():
-            scaled = round(count * weight)
-            yield measure, int(number), scaled, total * (scaled / count), low, high
+        if packed := bucket[key].get("value"):
+            yield measure, weight, *packed
 
 
 def _table(rows: Sequence[tuple[object, ...]], columns: dict[str, Any]) -> pyarrow.Table:

@@ -58,8 +58,11 @@ class OpenSearchReader:
 
     def read(self, window: Window) -> Reading:
         with self._asking() as index:
-            times = {"times": {"stats": {"field": index.fields.time}}}
-            stats = self._cluster.search(index.queries.matching(window), aggs=times)["aggregations"]["times"]
+            # Touching each label now finds an index that cannot count by it before any trigger relies on this source.
+            counted = filter(None, (index.fields.countable(label.field) for label in index.fields.labels.values()))
+            aggs = {f"label_{number}": {"value_count": {"field": field}} for number, field in enumerate(counted)}
+            aggs["times"] = {"stats": {"field": index.fields.time}}
+            stats = self._cluster.search(index.queries.matching(window), aggs=aggs)["aggregations"]["times"]
             before = self._hits(index.queries.within(Window(EPOCH, window.start)), 1, "desc", _source=False)
             newest = stats["max"] or next((hit["sort"][0] for hit in before), None)
             oldest = None if before or self.sparse or not stats["count"] else moment(stats["min"])

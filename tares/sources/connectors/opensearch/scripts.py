@@ -64,16 +64,26 @@ if (seen == null) { state.put(bucket, [1L, value, value, value]); return; }
 seen[0] += 1; seen[1] += value; seen[2] = Math.min(seen[2], value); seen[3] = Math.max(seen[3], value);
 """
 _MERGE = """
+String brief(double total) {
+    if (total == (long) total) { return Long.toString((long) total); }
+    return BigDecimal.valueOf(total).round(MathContext.DECIMAL32).stripTrailingZeros().toString();
+}
 Map all = new HashMap();
+double low = Double.MAX_VALUE;
+double high = -Double.MAX_VALUE;
 for (def shard : states) {
     if (shard == null) { continue; }
     for (def entry : shard.entrySet()) {
         def a = all.get(entry.getKey());
         def b = entry.getValue();
-        all.put(entry.getKey(), a == null ? b : [a[0] + b[0], a[1] + b[1], Math.min(a[2], b[2]), Math.max(a[3], b[3])]);
+        all.put(entry.getKey(), a == null ? b : [a[0] + b[0], a[1] + b[1]]);
+        low = Math.min(low, b[2]);
+        high = Math.max(high, b[3]);
     }
 }
-return all;
+List buckets = new ArrayList();
+for (def bucket : all.values()) { buckets.add(bucket[0] + ':' + brief(bucket[1])); }
+return all.isEmpty() ? null : [low, high, String.join(' ', buckets)];
 """
 
 
@@ -104,7 +114,7 @@ def matches(paths: Sequence[str], regex: str) -> Json:
 
 
 def histogram(field: str, scale: float) -> Json:
-    """Gives {bucket: [count, total, low, high]}."""
+    """Gives the least value, the greatest, and "count:total count:total ...": a few bytes for each bucket."""
     params = {"field": field, "scale": scale, "ratio": BUCKET_RATIO}
     stages = {"map_script": _OBSERVE, "combine_script": "return state", "reduce_script": _MERGE}
     return {"scripted_metric": {"params": params, **stages}}
