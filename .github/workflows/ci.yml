@@ -21,4 +21,7 @@ jobs:
         with:
           persist-credentials: false
       - uses: astral-sh/setup-uv@v10.0.1
-      - run: .ci/run
+      - name: Install micromamba
+        run: |
+          "$CONDA/bin/conda" create --yes --prefix "$RUNNER_TEMP/mamba" --override-channels -c conda-forge micromamba
+      - run: PATH="$PATH:$RUNNER_TEMP/mamba/bin" .ci/run

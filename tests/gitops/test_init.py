@@ -1,0 +1,136 @@
+import json
+from types import SimpleNamespace
+
+import pytest
+import yaml
+
+from tests.gitops.shop import CATALOG, git, log_outage
+
+COMMIT = "0123456789abcdef0123456789abcdef01234567"
+TICK = ".github/workflows/tares-tick.yml"
+
+
+def read(project, name):
+    return yaml.safe_load((project.root / name).read_text())
+
+
+def installed_from(monkeypatch, record):
+    installed = SimpleNamespace(read_text=lambda _: record and json.dumps(record))
+    monkeypatch.setattr("tares.scaffold.origin.distribution", lambda _: installed)
+
+
+@pytest.mark.parametrize(
+    "options", [[], ["--provider", "anthropic", "--every", "5m"], ["--provider", "openai", "--every", "1d", "--pages"]]
+)
+def test_what_init_writes_validates_without_warnings(project, options):
+    project.cli("init", *options)
+
+    assert project.json("validate") == {"ok": True, "errors": [], "warnings": []}
+
+
+def test_the_starter_catches_a_failed_run_and_a_failed_deployment(project, github):
+    project.cli("init")
+    github.add_run("Deploy", "failure", "10:04", log="##[error]migration 42 failed")
+    github.add_deployment("production", ("10:05", "failure"))
+
+    assert len({finding["entity"] for finding in project.tick("10:10")["findings"]}) == 2
+
+
+def test_the_starter_is_fitted_to_the_logs_and_finds_their_outage(project):
+    log_outage(project, "checkout")
+
+    project.cli("init", "logs/web.jsonl")
+
+    assert project.json("validate")["warnings"] == []
+    assert {finding["entity"] for finding in project.tick("10:10")["findings"]} == {"checkout"}
+
+
+def test_rotated_and_dated_files_make_one_source_that_will_see_tomorrows_file(project):
+    names = ["api-2027-01-01.log", "api-2027-01-02.log", "web.log", "web.log.1", "db.json", "db.jsonl"]
+    for name in names:
+        project.log("10:00", "10:05", 2, file=f"logs/{name}", service="shop")
+
+    project.cli("init", *(f"logs/{name}" for name in names))
+
+    paths = [source["path"] for source in read(project, "catalog/tares.yaml")["sources"]]
+    assert paths == ["logs/api-*.log*", "logs/web.log*", "logs/db.json", "logs/db.jsonl*"]
+    assert project.json("validate")["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    "options", [["missing.log"], ["--every", "7m"], ["--from", "tares"], ["--from", "git+https://x/y@$(id)"]]
+)
+def test_bad_arguments_write_nothing(project, options):
+    project.cli("init", *options, exit_code=2)
+
+    assert list(project.root.iterdir()) == []
+
+
+def test_nothing_is_overwritten_and_the_workflows_fit_the_catalog_that_is_there(project):
+    targets = [{"type": "github_issue"}, {"type": "slack", "url_env": "SLACK_WEBHOOK_URL"}]
+    project.catalog({**CATALOG, "notify": targets})
+    project.write(".gitignore", "node_modules")
+    review = project.write(".github/workflows/tares-review.yml", "# mine\n")
+
+    first = project.cli("init")
+
+    assert "gh secret set SLACK_WEBHOOK_URL" in first.stdout
+    assert project.json("validate")["warnings"] == []
+    assert review.read_text() == "# mine\n"
+    assert {"node_modules", "/state/", "/site/"} <= set((project.root / ".gitignore").read_text().splitlines())
+    assert project.json("init")["written"] == []
+
+
+def test_pages_and_a_runner_of_ones_own_are_opted_into(project):
+    result = project.cli("init", "--pages", "--runs-on", "self-hosted,linux", "--every", "2h")
+
+    workflow = read(project, TICK)
+    assert workflow[True]["schedule"] == [{"cron": "17 */2 * * *"}]
+    assert workflow["jobs"]["tick"]["runs-on"] == ["self-hosted", "linux"]
+    assert workflow["jobs"]["tick"]["steps"][-1]["uses"].startswith("actions/deploy-pages@")
+    assert "public even for a private repository" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("given", "written"),
+    [
+        (f"git+https://github.com/acme/tares.git@{COMMIT}", f"uses: acme/tares@{COMMIT}"),
+        (f"git@github.com:acme/tares.git@{COMMIT}", f"uses: acme/tares@{COMMIT}"),
+        ("acme/tares@v1", "uses: acme/tares@v1"),
+        (f"https://me:hunter2@git.example.com/ops/tares@{COMMIT}", f'"git+https://git.example.com/ops/tares@{COMMIT}"'),
+    ],
+)
+def test_the_workflows_install_from_the_given_origin(project, given, written):
+    project.cli("init", "--from", given)
+
+    assert [written in path.read_text() for path in project.root.glob(".github/workflows/*")] == [True, True]
+
+
+def test_by_default_they_install_the_commit_that_is_running(project, monkeypatch):
+    installed_from(monkeypatch, {"url": "https://github.com/acme/tares", "vcs_info": {"commit_id": COMMIT}})
+
+    assert project.cli("init").stderr == ""
+    assert f"uses: acme/tares@{COMMIT}" in (project.root / TICK).read_text()
+
+
+def test_a_checkout_gives_its_origin_only_for_a_commit_that_is_there(project, monkeypatch, tmp_path):
+    checkout = tmp_path / "tares"
+    git(tmp_path, "init", "--template=", checkout)
+    git(checkout, "commit", "--allow-empty", "--message", "First")
+    git(checkout, "remote", "add", "origin", "git@github.com:acme/tares.git")
+    installed_from(monkeypatch, {"url": checkout.as_uri(), "dir_info": {"editable": True}})
+    assert "only this machine can reach" in project.cli("init").stderr
+
+    git(checkout, "update-ref", "refs/remotes/origin/main", "HEAD")
+    (project.root / TICK).unlink()
+    project.cli("init")
+
+    assert f"uses: acme/tares@{git(checkout, 'rev-parse', 'HEAD')}" in (project.root / TICK).read_text()
+
+
+def test_a_tares_from_a_wheel_says_what_to_do_and_still_leaves_a_project(project, monkeypatch):
+    installed_from(monkeypatch, None)
+
+    assert "--from" in project.cli("init").stderr
+    assert "vars.TARES_FROM" in (project.root / TICK).read_text()
+    assert project.json("validate")["ok"]

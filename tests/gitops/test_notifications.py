@@ -1,0 +1,211 @@
+import json
+import shutil
+
+import pytest
+
+from tests.gitops.shop import CATALOG, log_outage
+from tests.support.http_server import Answer
+
+SLACK = {"name": "team", "type": "slack", "url_env": "HOOK_URL"}
+WEBHOOK = {"name": "pager", "type": "webhook", "url_env": "HOOK_URL"}
+ISSUES = {"name": "issues", "type": "github_issue", "labels": ["incident"]}
+WITH_ROOT_CAUSE = [
+    {**CATALOG["agents"][0], "handoffs": [{"verdict": "investigate", "agent": "rca"}]},
+    {"name": "rca", "preset": "root-cause"},
+]
+
+
+def notify(project, *targets, **more):
+    project.catalog({**CATALOG, "notify": list(targets), **more})
+
+
+def told(hook):
+    return [[(event["event"], event["entity"]) for event in request.json["events"]] for request in hook.requests]
+
+
+def recover(project):
+    """The outage ends at 10:30."""
+    project.tick("10:30")
+    project.tick("11:00")
+    return project.tick("11:50")
+
+
+def test_an_incident_is_told_when_it_opens_and_when_it_closes_and_not_in_between(project, hook):
+    notify(project, WEBHOOK)
+    log_outage(project, "checkout")
+
+    project.tick("10:00")
+    project.tick("10:10")
+    recover(project)
+    project.tick("12:00")
+
+    assert told(hook) == [[("opened", "checkout")], [("closed", "checkout")]]
+
+
+def test_a_slack_message_stands_alone(project, hook):
+    notify(project, SLACK, defaults={"site_url": "https://status.example.com/tares"})
+    log_outage(project, "checkout")
+
+    [finding] = project.tick("10:10")["findings"]
+
+    [text] = [request.json["text"] for request in hook.requests]
+    for part in (finding["headline"], finding["signals"][0]["text"], finding["next_step"], "gateway timed out"):
+        assert part in text.replace("&gt;", ">")
+    assert f"<https://status.example.com/tares/incidents/{finding['incident']}.html|" in text
+
+
+def test_many_unreviewed_entities_make_one_slack_message_whatever_the_verdicts(project, hook):
+    without_key = {"provider": "anthropic"}
+    notify(project, {**SLACK, "verdicts": ["rca"]}, agents=WITH_ROOT_CAUSE, defaults=without_key)
+    services = [f"service-{letter}" for letter in "abcdefghijklmnopqrst"]
+    log_outage(project, *services, end="10:10", until="10:10")
+
+    project.tick("10:10", exit_code=1)
+
+    [text] = [request.json["text"] for request in hook.requests]
+    assert all(service in text for service in services)
+    assert "(unreviewed)" in text and "ANTHROPIC_API_KEY" in text
+    assert len(text) < 4000
+
+
+def test_a_target_hears_only_of_the_verdicts_it_chose(project, hook):
+    target = {**WEBHOOK, "verdicts": ["rca"]}
+    notify(project, target, agents=[CATALOG["agents"][0], WITH_ROOT_CAUSE[1]])
+    log_outage(project, "checkout")
+
+    project.tick("10:10")
+    assert told(hook) == []
+
+    project.cli("run", "rca", "--entity", "service=checkout", "--now", "2027-01-02T10:15:00Z")
+    assert told(hook) == [[("opened", "checkout")]]
+
+
+def test_a_new_verdict_is_an_update(project, hook):
+    notify(project, WEBHOOK)
+    log_outage(project, "checkout")
+    project.tick("10:10")
+    notify(project, WEBHOOK, agents=WITH_ROOT_CAUSE)
+
+    project.cli("run", "rca", "--entity", "service=checkout", "--now", "2027-01-02T10:15:00Z")
+
+    assert told(hook) == [[("opened", "checkout")], [("updated", "checkout")]]
+
+
+def test_a_new_kind_of_signal_is_an_update(project, hook):
+    notify(project, WEBHOOK)
+    project.log("09:30", "10:20", 20, service="search")
+    project.log("09:30", "10:10", 20, service="checkout")
+    project.log("10:00", "10:10", 6, service="checkout", level="error", message="out of memory")
+
+    project.tick("10:10")
+    project.tick("10:20")
+
+    assert told(hook) == [[("opened", "checkout")], [("updated", "checkout")]]
+
+
+def test_a_quick_recurrence_reopens_the_same_issue(project, github):
+    notify(project, ISSUES)
+    log_outage(project, "checkout")
+    project.log("11:50", "12:00", 6, service="checkout", level="error", message="payment gateway timed out")
+    project.tick("10:10")
+    recover(project)
+    assert [issue["state"] for issue in github.issues.values()] == ["closed"]
+
+    project.tick("12:00")
+
+    [issue] = github.issues.values()
+    assert (issue["state"], issue["labels"]) == ("open", ["incident"])
+    assert [comment["body"].split(":")[0] for comment in github.comments] == ["**Closed", "**Reopened"]
+
+
+def test_a_message_waits_for_a_target_that_is_down_and_holds_up_no_other(project, hook, github):
+    notify(project, WEBHOOK, ISSUES)
+    log_outage(project, "checkout")
+    hook.fail(Answer(500, "no route for /services/T000/B000/dummyHookSecret"))
+
+    [warning] = project.tick("10:10")["warnings"]
+    assert "could not notify pager" in warning and "dummyHookSecret" not in warning
+    assert len(github.issues) == 1
+
+    hook.requests.clear()
+    project.tick("10:11")
+    project.tick("10:12")
+    assert told(hook) == [[("opened", "checkout")]]
+
+
+def test_an_incident_that_a_target_was_down_for_is_still_told_but_not_to_a_new_target(project, hook, github):
+    notify(project, WEBHOOK)
+    log_outage(project, "checkout")
+    hook.fail(Answer(400), times=4)
+    project.tick("10:10")
+    recover(project)
+    hook.requests.clear()
+    notify(project, WEBHOOK, ISSUES)
+
+    project.tick("12:00")
+
+    assert [event["status"] for event in hook.requests[0].json["events"]] == ["Opened and closed"]
+    assert github.issues == {}
+
+
+def test_an_issue_whose_receipt_was_lost_is_not_opened_twice(project, github):
+    notify(project, ISSUES)
+    log_outage(project, "checkout")
+    real_open = github._open_issue
+    github.route("POST", "issues", lambda request: real_open(request) and Answer(502))
+
+    project.tick("10:10")
+    project.tick("10:20")
+
+    assert len(github.issues) == 1
+
+
+def test_a_deleted_issue_does_not_block_later_news(project, github):
+    notify(project, ISSUES)
+    log_outage(project, "checkout")
+    project.tick("10:10")
+    github.issues.clear()
+
+    assert recover(project)["warnings"] == []
+
+
+def test_a_blind_watch_says_so_once_and_pings_no_heartbeat(project, hook):
+    notify(project, WEBHOOK, heartbeat={"url": f"{hook.url}/alive"})
+    log_outage(project)
+    project.tick("10:00")
+    logs = shutil.move(project.root / "logs", project.root / "away")
+
+    project.tick("10:10", exit_code=1)
+    project.tick("10:20", exit_code=1)
+    shutil.move(logs, project.root / "logs")
+    project.tick("10:30")
+
+    heard = [request.json["events"][0]["event"] if request.body else request.path for request in hook.requests]
+    assert heard == ["/alive", "blind", "recovered", "/alive"]
+
+
+def test_what_strangers_logged_pings_nobody_and_leaks_nothing(project, hook, github):
+    notify(project, SLACK, ISSUES)
+    message = "``` <!channel> @octocat <img src=x> password=hunter2hunter2 for jo@example.com"
+    log_outage(project, "<!here> @team", message=message)
+
+    project.tick("10:10")
+
+    [slack], [issue] = hook.requests, github.issues.values()
+    assert "&lt;!channel&gt;" in slack.json["text"] and "<!" not in slack.json["text"]
+    outside_code = "".join(issue["body"].split("````")[::2]) + issue["title"]
+    assert "@team" not in outside_code and "@octocat" not in outside_code and "<img" not in outside_code
+    sent = json.dumps([slack.json, issue])
+    assert "hunter2" not in sent and "example.com" not in sent
+
+
+@pytest.mark.parametrize(("private", "intended", "exit_code"), [(True, False, 0), (False, False, 2), (False, True, 0)])
+def test_a_public_repository_keeps_log_lines_only_on_purpose(project, monkeypatch, private, intended, exit_code):
+    event = project.write("event.json", json.dumps({"repository": {"private": private}}))
+    monkeypatch.setenv("GITHUB_EVENT_PATH", str(event))
+    project.catalog({**CATALOG, "defaults": {"public_logs": intended}})
+    log_outage(project, "checkout")
+
+    result = project.cli("tick", "--now", "2027-01-02T10:10:00Z", exit_code=exit_code)
+
+    assert ("public_logs" in result.stderr) == (not (project.root / "state").exists()) == (exit_code == 2)
