@@ -7,8 +7,7 @@ from tares.cli.output import say, say_json, warn
 from tares.cli.project import open_catalog
 from tares.cli.results import named
 from tares.core.errors import UsageError
-from tares.core.text import one_line, plural
-from tares.report.listing import _table as table
+from tares.core.text import one_line, plural, table
 from tares.report.words import cost_of
 from tares.review.eval.candidates import RULES, candidate
 from tares.review.eval.cases import CASES, load_cases
