@@ -41,7 +41,8 @@ def tick_with_ledger(
         ledger = journal.ledger
         if (outline := outline_of(catalog, masker)) != ledger.outline:
             journal.record(CatalogSeen(outline=outline))
-        problems, warnings = [], []
+        problems = []
+        warnings = [] if catalog.watching() else ["nothing is watched: no enabled agent is on an unpaused trigger"]
         dues = due_now(catalog, ledger, now)
         if dues or ledger.owed:
             problems += _watch_and_run(catalog, store, journal, masker, dues, now, readers)

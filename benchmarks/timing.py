@@ -1,0 +1,62 @@
+"""Times whole processes, taking turns so that a drifting machine slows all of them alike."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+TARES = str(Path(sys.executable).with_name("tares"))
+
+
+@dataclass(frozen=True)
+class Contender:
+    command: Sequence[object]
+    prepare: Callable[[], object] = lambda: None
+    """Runs before each try, off the clock."""
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+
+def race(repeat: int, **contenders: Contender) -> dict[str, Timing]:
+    """The median time and the largest peak memory of each, after one round that warms the caches."""
+    tries: dict[str, list[Timing]] = {name: [] for name in contenders}
+    for _ in range(repeat + 1):
+        for name, contender in contenders.items():
+            contender.prepare()
+            tries[name].append(_once([str(word) for word in contender.command]))
+    return {
+        name: Timing(statistics.median(t.seconds for t in timings[1:]), max(t.megabytes for t in timings))
+        for name, timings in tries.items()
+    }
+
+
+def _once(command: list[str]) -> Timing:
+    # A child's peak memory starts from its parent's, so GNU time, which is small, stands in between.
+    began = time.perf_counter()
+    done = subprocess.run(
+        ["/usr/bin/time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    )
+    seconds = time.perf_counter() - began
+    if done.returncode:
+        raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr}")
+    return Timing(seconds, int(done.stderr.split()[-1]) / 1024)
+
+
+def row(work: str, ours: Timing, against: str, theirs: Timing, target: str = "") -> None:
+    print(f"| {work} | {ours} | {against}: {theirs} | {ours.seconds / theirs.seconds:.2f}x | {target} |", flush=True)
+
+
+def header() -> None:
+    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}\n")
+    print("| Work | Tares | Against | Ratio | Target |\n|---|---|---|---|---|")
