@@ -12,6 +12,8 @@ PASSWORD = "password"
 """The kind of whatever a person may have chosen, and another may therefore guess."""
 TOKEN = "token"
 
+Check = Callable[[re.Match[str]], bool]
+
 
 class Span(NamedTuple):
     start: int
@@ -25,14 +27,14 @@ class _Rule(NamedTuple):
     """Lower-case text, one piece of which is in every match. Looking for it is far cheaper than matching."""
     regex: str
     """The last group that took part is the secret; without one, the whole match is."""
-    is_secret: Callable[[re.Match[str]], bool] | None = None
+    is_secret: Check | None = None
 
 
-def _starting(*prefixes: str, then: str) -> _Rule:
+def _starting(*prefixes: str, then: str, is_secret: Check | None = None) -> _Rule:
     """A vendor's key. It starts a word, also when the separator before it is written as %20 or \\n."""
     start = r"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-Fa-f]{2})|(?<=\\[nrt])|(?<=[0-9]m))"
     regex = f"{start}(?:{'|'.join(map(re.escape, prefixes))}){then}"
-    return _Rule(TOKEN, tuple(prefix.lower() for prefix in prefixes), regex, _is_not_a_name)
+    return _Rule(TOKEN, tuple(prefix.lower() for prefix in prefixes), regex, is_secret)
 
 
 _PASSWORD_NAMES = (
@@ -41,7 +43,7 @@ _PASSWORD_NAMES = (
 )
 _TOKEN_NAMES = (
     r"token|jwt|(?:api|access|account|app|auth|client|encryption|license|master|private|signing|subscription)[_ -]?key"
-    r"|session[_-]?(?:id|key)|sessid|signature|(?<![a-z])(?:sig|auth)"
+    r"|session(?:[_-]?(?:id|key))?|sessid|signature|(?<![a-z])(?:sig|auth)"
 )
 _NAME = f"(?:{_PASSWORD_NAMES}|{_TOKEN_NAMES})"
 _PASSWORD_HINTS = ("pass", "pw", "secret", "credential")
@@ -54,19 +56,21 @@ _VALUE = (
     r"""(?:\\++["']((?:[^\\\n]|\\++(?!["']))++)"""
     r"""|[bu]?"((?:[^"\\\n]|\\.)++)"""
     r"""|[bu]?'((?:[^'\\\n]|\\.|'')++)"""
-    r"""|(?![{\[=>]|[bu]?["'])((?:[^\s"'&;,\\)\]}]|\\(?![\\"'nr])"""
+    r"""|(?![=>]|[{\[][\s"'\\{\[\]}]|[bu]?["'])((?:[^\s"'&;,\\)\]}]|\\(?![\\"'nr])"""
     r"""|["'&;,)\]}]++(?![\w.-]{1,40}\\*+["']?[=:]|[\s\\]|$))++))"""
 )
-_ASSIGNED = r"""\\*+["']?\]?[ \t]{0,8}(?:=>|:=|=|:(?!:))[ \t]{0,8}(?:\[(?=\\*+["']))?"""
-# What stands where a secret would, or follows "password:" in a sentence.
-_NO_SECRET = re.compile(
-    r"\W*+(?:x+|null|nil|none|true|false|yes|no|not|on|off|ok|undefined|empty|unset|set|redacted|filtered|masked|hidden"
-    r"|required|missing|invalid|incorrect|wrong|expired|failed|failure|error|unknown|unable|cannot|could|must|too|the"
-    r"|a|an|is|user|authentication|connection|permission|access|context|timeout|read|write|include|same-origin)?\W*+"
-    r"|\$[0-9]+|\$\{?[A-Z_]+\}?|%s|<[\w -]+>",
-    re.IGNORECASE,
+_ASSIGNED = r"""\\*+["']?\]?[ \t]{0,8}(?:=>|:=|=|(?<=\\)u003d|:(?!:))[ \t]{0,8}(?:\[(?=\\*+["']))?"""
+_PLACEHOLDER = re.compile(
+    r"[\s*.?,\[{-]*+(?i:x{3,}|null|nil|none|true|false|yes|no|undefined|empty|unset|redacted|filtered|masked|hidden)?\W?"
+    r"|<[A-Za-z -]+>|\$[0-9]+|\$\{[A-Za-z_]+\}?|\$[A-Z]+_[A-Z_]+|%s"
 )
-_WORDS = re.compile(r"\W*+(?:(?:[A-Z]?[a-z]{1,15}+|[A-Z]{1,15}+|[0-9]{1,4}+)(?:[\W_]++|$))*+")
+_AFTER_A_COLON = re.compile(
+    r"(?i)(?:a|an|the|is|not|too|must|cannot|could|unable|required|missing|invalid|incorrect|wrong|expired|failed"
+    r"|error|unknown|user|authentication|connection|permission|access|context|timeout|read|write|include)\W?"
+)
+_ONE_WORD = r"(?:[A-Z]?[a-z]{1,15}+|[A-Z]{1,15}+|[0-9]{1,4}+)"
+_WORD = re.compile(rf"\W*+{_ONE_WORD}?\W*+")
+_WORDS = re.compile(rf"(?:{_ONE_WORD}(?:[\W_]++|$))*+")
 
 
 def _secret_in(found: re.Match[str]) -> str:
@@ -74,56 +78,69 @@ def _secret_in(found: re.Match[str]) -> str:
 
 
 def _is_filled(found: re.Match[str]) -> bool:
-    return not _NO_SECRET.fullmatch(_secret_in(found))
+    return not _PLACEHOLDER.fullmatch(_secret_in(found))
 
 
-def _is_not_a_name(found: re.Match[str]) -> bool:
+def _is_no_word(found: re.Match[str]) -> bool:
+    return not _WORD.fullmatch(_secret_in(found))
+
+
+def _is_no_name(found: re.Match[str]) -> bool:
     """`sk-learn-model-server` is a name: nobody's key is made of nothing but short words."""
     return not _WORDS.fullmatch(_secret_in(found))
 
 
+def _may_be_a_sentence(found: re.Match[str]) -> bool:
+    """As in "bad token: expected a comma"."""
+    return re.match(r"[\w -]+: +[^\"'\\]", found[0]) is not None
+
+
 def _is_password(found: re.Match[str]) -> bool:
-    directory_or_tally = re.match(r"PWD=/|(?i:pass)(?:: |=)[0-9]{1,3}$|PASS: ", found[0])
-    return not directory_or_tally and _is_filled(found)
+    before = found.string[found.start() - 1 : found.start()]
+    path_or_tally = re.match(r"/\w+:|.?PWD=/|.?(?i:pass)(?:: |=)[0-9]{1,3}$|.?PASS: ", before + found[0])
+    sentence = _may_be_a_sentence(found) and _AFTER_A_COLON.fullmatch(_secret_in(found))
+    return not (path_or_tally or sentence) and _is_filled(found)
 
 
 def _is_token(found: re.Match[str]) -> bool:
-    """In a sentence, as in "bad token: expected a comma", words follow the colon."""
-    in_a_sentence = re.match(r"[\w -]+: +[^\"'\\]", found[0])
-    if _is_too_short(found[0], _secret_in(found), 6) or re.fullmatch("<[A-Za-z.]+", _secret_in(found)):
+    printed_object = re.fullmatch("<[A-Za-z.]+", _secret_in(found))
+    if printed_object or _is_too_short(found[0], _secret_in(found), 4):
         return False
-    return _is_not_a_name(found) if in_a_sentence else _is_filled(found)
+    return _is_filled(found) and (_is_no_word(found) or not _may_be_a_sentence(found))
 
 
 def _is_too_short(name: str, value: str, shortest: int) -> bool:
-    """A session id that signs someone in is long; a database's, which only numbers a connection, is not."""
-    return len(value) < (16 if name.lower().startswith("sess") else shortest)
+    """What signs someone in is long, unlike a database's session number or the method in auth=basic."""
+    return len(value) < (16 if re.match(r"(?i)sess|(?:auth|sig)\b", name) else shortest)
 
 
 def _is_mixed(found: re.Match[str]) -> bool:
     """Base64 of random bytes, as opposed to a digest in hex or a path."""
     text = found[0]
-    return sum(map(str.isupper, text)) > len(text) / 5 < sum(map(str.islower, text))
+    return min(sum(map(str.isupper, text)), sum(map(str.islower, text))) > len(text) / 5
 
 
+_ESCAPED_QUOTE = r"(?:\\x22|\\u0022|&quot;|&#34;)"
 _PEM = r"[ A-Z0-9]{0,30}PRIVATE KEY[ A-Z]{0,8}-----"
 _BREAK = r"(?:\s|\\++[rn]){0,8}+"
 _RULES = (
-    _starting("sk-", "sk_", "rk_live_", "rk_test_", "whsec_", "gsk_", "xai-", "pplx-", then=r"[\w-]{16,}+"),
+    _starting("sk-", "sk_", "gsk_", "xai-", "pplx-", then=r"[\w-]{16,}+", is_secret=_is_no_name),
+    _starting("sk-ant-", "sk-proj-", "sk-live-", "sk-test-", "sk_live_", "sk_test_", then=r"[\w-]{6,}+"),
+    _starting("rk_live_", "rk_test_", "whsec_", then=r"[\w-]{16,}+"),
     _starting("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glrt-", then=r"[\w-]{16,}+"),
     _starting("xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xapp-", then=r"[\w-]{10,}+"),
     _starting("npm_", "hf_", "r8_", "shpat_", "shpss_", "dop_v1_", "lin_api_", "sbp_", then=r"[A-Za-z0-9]{30,}+"),
-    _starting("pypi-", "dckr_pat_", "glsa_", "glc_", "sntrys_", "hvs.", "ATATT", "NRAK-", then=r"[\w=-]{24,}+"),
+    _starting("pypi-", "dckr_pat_", "glsa_", "glc_", "sntrys_", "hvs.", then=r"[\w=-]{24,}+", is_secret=_is_no_name),
     _starting("AKIA", "ASIA", then=r"[A-Z0-9]{16,}+"),
-    _starting("AIza", "ya29.", "GOCSPX-", then=r"[\w.-]{24,}+"),
+    _starting("AIza", "ya29.", "GOCSPX-", "ATATT", "NRAK-", then=r"[\w.-]{24,}+"),
     _starting("SG.", then=r"[\w-]{16,32}+\.[\w-]{16,}+"),
-    _starting("eyJ", then=r"[\w-]{8,}+(?:\.[\w-]*+){0,4}+(?<!\.)"),
+    _starting("eyJ", then=r"[\w-]{4,}+(?:\.{1,2}[\w-]++){0,4}+"),
     _Rule(TOKEN, ("hooks.slack.com", "/api/webhooks/"), r"(?:hooks\.slack\.com/\w++|/api/webhooks)/([\w/-]{20,}+)"),
     _Rule(TOKEN, (":aa",), r"(?<![0-9])[0-9]{8,10}:AA[\w-]{30,}+"),  # A Telegram bot's.
     _Rule(
         "private-key",
         ("private key",),
-        rf"-----BEGIN{_PEM}(?=[\s\S]{{0,200}}?[A-Za-z0-9+/]{{16}})(?:[^-]|-(?!----))*+(?:-----END{_PEM})?",
+        rf"-----BEGIN{_PEM}(?=[\s\S]{{0,200}}?(?:[A-Za-z0-9+/]{{16}}|-----END))(?:[^-]|-(?!----))*+(?:-----END{_PEM})?",
     ),
     # The last lines of a key, as in the tail of a command's output.
     _Rule(
@@ -140,9 +157,17 @@ _RULES = (
     _Rule(PASSWORD, ("%3a%2f%2f",), r"(?i)%3A%2F%2F[\w.-]{0,128}+%3A(?![0-9]{1,5}%2F)([\w.%~-]{1,256})%40"),
     _Rule(PASSWORD, ("@tcp(",), r"(?<![\w.-])[\w.-]++:([^\s:]{1,128})@tcp\("),
     _Rule(TOKEN, ("://",), r"://([\w-]{20,}+)@"),
-    _Rule(PASSWORD, _PASSWORD_HINTS, f"(?i)(?<!/)(?:{_PASSWORD_NAMES})(?<!/passwd){_ASSIGNED}{_VALUE}", _is_password),
+    _Rule(PASSWORD, _PASSWORD_HINTS, f"(?i)(?:{_PASSWORD_NAMES}){_ASSIGNED}{_VALUE}", _is_password),
     _Rule(TOKEN, _TOKEN_HINTS, f"(?i)(?:{_TOKEN_NAMES}){_ASSIGNED}{_VALUE}", _is_token),
-    _Rule(TOKEN, ("key=",), r"[?&]key=([\w-]{16,}+)", _is_not_a_name),
+    _Rule(TOKEN, ("key=",), r"(?:[?&]key|_KEY)=([\w+/=-]{16,}+)", _is_no_name),
+    _Rule(PASSWORD, ("password is ", "password was "), rf"(?i)password (?:is|was):? {_VALUE}", _is_no_name),
+    _Rule(
+        PASSWORD,
+        ("\\x22", "\\u0022", "&quot;", "&#34;"),
+        rf"(?i){_NAME}{_ESCAPED_QUOTE}? ?[:=] ?{_ESCAPED_QUOTE}((?:(?!{_ESCAPED_QUOTE}).)++)",
+        _is_filled,
+    ),
+    _Rule(PASSWORD, ("jdbc:oracle",), r"jdbc:oracle:\w{1,8}:\w{1,128}+/([^\s@]{1,128}+)@"),
     _Rule(PASSWORD, ("%3d", "%22"), rf"(?i){_NAME}(?:%3D|%22%3A%22)((?:[\w.~+-]|%(?!26|22))++)", _is_filled),
     _Rule(PASSWORD, ("</",), f"(?i){_NAME}>([^<>\\n]{{1,512}}+)</", _is_filled),
     _Rule(
@@ -162,9 +187,9 @@ _RULES = (
         PASSWORD,
         ("basic ",),
         r"\b[Bb]asic ((?=[\w+/]{8})(?:[A-Za-z0-9+/]{4})++(?:[\w+/]{2,3}=++)?+)(?![\w+/])",
-        _is_not_a_name,
+        _is_no_name,
     ),
-    _Rule(TOKEN, ("bearer",), r"(?i)bearer(?: ++|%20|\+)([\w.~+/=-]{8,}+)", _is_not_a_name),
+    _Rule(TOKEN, ("bearer",), r"(?i)bearer(?: ++|%20|\+)([\w.~+/=-]{6,}+)", _is_no_word),
     _Rule(PASSWORD, ("authorization",), rf"""(?i)authorization{_ASSIGNED}\\*+["']?basic ([\w+/=-]++)"""),
     _Rule(
         TOKEN,
@@ -212,4 +237,4 @@ def find_addresses(text: str) -> Iterator[Span]:
 def kind_of_field(name: str, value: str) -> str | None:
     """The kind of secret that a field of this name holds, if any."""
     kind = PASSWORD if _PASSWORD_FIELD.search(name) else TOKEN if _TOKEN_FIELD.search(name) else None
-    return None if kind is None or _is_too_short(name, value, 1) or _NO_SECRET.fullmatch(value) else kind
+    return None if kind is None or _is_too_short(name, value, 1) or _PLACEHOLDER.fullmatch(value) else kind
