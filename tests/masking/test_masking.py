@@ -1,11 +1,13 @@
 import base64
 import json
+import re
 from urllib.parse import quote
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tares.core.credentials import _RULES
 from tares.core.masking import Masker, has_mask
 
 # Assembled here, so that no scanner takes this file for a leak.
@@ -199,3 +201,8 @@ def test_masking_twice_changes_nothing(fragments):
     once = masker.mask("".join(fragments))
 
     assert masker.mask(once) == once
+
+
+def test_every_rule_compiles():
+    """They are compiled on first use, so a slip in one would otherwise wait for a log line to find it."""
+    assert all(re.compile(rule.regex, re.ASCII) for rule in _RULES)
