@@ -123,6 +123,8 @@ def _filter(field: str, written: str, value: Any) -> Filter:
             return Filter(field, op, float(value))
         except (TypeError, ValueError, OverflowError):
             raise BadCall(f"Compare {one_line(field, 60)} with a number.") from None
+    if op == "eq" and text(value).endswith("…"):  # Copied from a line or a table that had cut it.
+        return Filter(field, "contains", text(value).removesuffix("…"))
     if field == "error" and text(value).lower() in ("true", "false"):
         return Filter(field, op, text(value).lower() == "true")
     return Filter(field, op, _scalar(value))

@@ -28,6 +28,7 @@ INSTRUCTIONS = (
 MOST_FINDINGS = 5
 MOST_CITED = 20
 MOST_ATTACHED = 5
+MOST_COMPARED = 2000
 NOTE_CHARS = 8000
 REMARK_CHARS = 300
 VERDICT_CHARS = 40
@@ -135,16 +136,19 @@ class Conclusions:
         readings = [(label or assignment.label, key), (assignment.label, key)]
         if pair := re.fullmatch(r"([\w.-]+) ?[=:] ?(.+)", key):
             readings.append((pair[1], pair[2]))
-        known: dict[str, str] = {}
+        known: set[str] = set()
         for name, value in dict.fromkeys(readings):
+            alike = set()
             for entity in self._entities(name):
                 if entity == value:
                     return name, entity
-                known.setdefault(f"{name}={entity}".casefold(), entity)
-            if match := known.get(f"{name}={value}".casefold()):
-                return name, match
-        some = get_close_matches(key[:100], list(known.values())[:2000], n=5, cutoff=0)
-        hint = f" The nearest are: {', '.join(one_line(entity, 80) for entity in some)}." if some else ""
+                known.add(entity)
+                if _could_mean(value, entity):
+                    alike.add(entity)
+            if len(alike) == 1:
+                return name, alike.pop()
+        some = get_close_matches(key[:100], sorted(known)[:MOST_COMPARED], n=5, cutoff=0)
+        hint = f" The nearest are: {', '.join(one_line(entity, 200) for entity in some)}." if some else ""
         raise BadCall(f"No {one_line(readings[0][0], 60)} {one_line(key, 80)!r} is in the data.{hint}")
 
     def _entities(self, label: str) -> Iterator[str]:
@@ -163,7 +167,7 @@ class Conclusions:
 
     def _cited(self, given: Any, note: str) -> tuple[Line, ...]:
         seen = self._inquiry.seen
-        items = given if isinstance(given, list) else [given]
+        items = given if isinstance(given, list) else arguments.names(given)
         citations = [item.get("id") if isinstance(item, dict) else item for item in items]
         ids = []
         for citation in filter(None, map(arguments.text, citations)):
@@ -190,3 +194,8 @@ class Conclusions:
                 query = self._inquiry.open(assignment.window, [Filter(label, "eq", entity)])
                 lines = most_telling(sample(query, MOST_ATTACHED), MOST_ATTACHED)
         return tuple({line.id: line for line in lines}.values())[:MOST_ATTACHED]
+
+
+def _could_mean(written: str, entity: str) -> bool:
+    """In another case, or cut short as the brief showed it."""
+    return entity.startswith(written[:-1]) if written.endswith("…") else written.casefold() == entity.casefold()

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Sequence
 from enum import Enum, auto
 
+from msgspec.structs import replace
+
 from tares.agents.assignment import Assignment, Meter, Outcome
 from tares.agents.conclusions import Conclusions
 from tares.agents.failures import ContextOverflow
@@ -118,7 +120,7 @@ class Conversation:
             if self._shrink_results():
                 return await self._ask(closing)
             raise
-        self._meter.used(answer.usage)
+        self._meter.used(replace(answer.usage, model=for_the_record(answer.usage.model, self._masker)))
         self._rounds += 1
         reply = read_reply(answer.message, answer.cut_off, self._tools, self._masker, self._rounds)
         self._messages.append(reply.message)

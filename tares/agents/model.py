@@ -55,6 +55,9 @@ class Model:
         """Raises ProviderError. It never forces a tool call, which several current models reject."""
         await _in_daemon_thread(gateway.load)
         request: Json = {"messages": list(messages), "tools": list(tools)}
+        if self._provider.kind == "openai":
+            # Left to choose, OpenAI may make a schema strict: every argument required, and no free keys in a selector.
+            request["tools"] = [{**tool, "function": {**tool["function"], "strict": False}} for tool in tools]
         if words_only:
             request["tool_choice"] = "none"
         retrying = AsyncRetrying(

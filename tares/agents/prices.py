@@ -20,7 +20,8 @@ def usage_of(provider: Provider, asked: str, answered: str, tokens: Any) -> Usag
     elif listed := listed_name(routed):
         litellm = gateway.load()
         seller = litellm.model_cost[listed]["litellm_provider"]
-        cost = sum(litellm.cost_per_token(listed, read, written, custom_llm_provider=seller, usage_object=tokens))
+        parts = litellm.cost_per_token(listed, read, written, custom_llm_provider=seller, usage_object=tokens)
+        cost = sum(parts) or None
     elif price := declared_price(provider, asked):
         # Local servers answer under the name of the file that they loaded.
         cost = cost_at(price, read, written)

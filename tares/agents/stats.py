@@ -41,7 +41,7 @@ Key = tuple[str | None, ...]
 def stats(inquiry: Inquiry, given: Json) -> str:
     query = inquiry.query(given)
     by = arguments.names(given.get("by"))[:MOST_LABELS] or [inquiry.assignment.label]
-    query.require(by if given.get("by") else (), [PATTERN])
+    query.require(by if given.get("by") else (), [PATTERN, "level"])
     top = arguments.count(given.get("top") or given.get("limit"), DEFAULT_ROWS, MOST_ROWS)
     heading = f"By {', '.join(by)}, {query}. In brackets: the equally long window before."
     return "\n".join([*query.remarks, heading, *chain(*(_table(reader, query, by, top) for reader in query.readers))])

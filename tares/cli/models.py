@@ -12,6 +12,7 @@ from tares.cli.options import directory_option, json_option
 from tares.cli.output import say, say_json, warn
 from tares.cli.project import open_catalog
 from tares.core.errors import TaresError, UsageError
+from tares.core.text import table
 
 
 class Offer(Struct):
@@ -44,7 +45,7 @@ def command(provider: str | None, as_json: bool) -> None:
     if as_json:
         say_json(offers)
     elif offers:
-        say(_table(offers))
+        say(table(["PROVIDER", "USD PER MILLION TOKENS", "MODEL"], [_row(offer) for offer in offers]))
     elif not failures:
         say("No models. `rules` needs none; to see a provider's, name it: tares models anthropic")
     if failures:
@@ -76,10 +77,6 @@ def _offer(provider: Provider, model: str) -> Offer:
     return Offer(provider.name, model, model == provider.default_model, *rates)
 
 
-def _table(offers: list[Offer]) -> str:
-    rows = [("PROVIDER", "MODEL", "USD PER MILLION TOKENS")]
-    for offer in offers:
-        price = "unpriced" if offer.input_usd is None else f"{offer.input_usd:g} in, {offer.output_usd:g} out"
-        rows.append((offer.provider, offer.model + " (default)" * offer.default, price))
-    first, second = (max(len(row[column]) for row in rows) for column in (0, 1))
-    return "\n".join(f"{name:{first}}  {model:{second}}  {price}" for name, model, price in rows)
+def _row(offer: Offer) -> list[str]:
+    price = "unpriced" if offer.input_usd is None else f"{offer.input_usd:g} in, {offer.output_usd:g} out"
+    return [offer.provider, price, offer.model + " (default)" * offer.default]

@@ -92,6 +92,19 @@ def test_a_finding_that_cites_nothing_gets_telling_lines_and_a_silent_entity_is_
     assert "mailer" in evidence
 
 
+def test_a_name_that_was_shown_cut_can_be_given_back_as_it_was_shown(shop, model_server):
+    name = "billing-" + "export-" * 25 + "job"
+    shop.project.log("10:00", "10:10", 1, service=name, message="exported")
+
+    def shown():
+        return re.search(r"billing\S+…", model_server.requests[1].last)[0]
+
+    shop.triage(call("stats"), lambda _: call("read", selector={"service": shown()}), lambda _: finding(shown()))
+
+    assert model_server.requests[2].last.startswith("10 events")
+    assert [found["entity"] for found in shop.findings] == [name]
+
+
 def test_an_open_incident_can_be_written_about_long_after_its_last_event(shop, model_server):
     shop.triage(finding("checkout"))
     shop.project.log("10:10", "11:00", 10, service="search")

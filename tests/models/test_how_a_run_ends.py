@@ -96,6 +96,15 @@ def test_without_concludes_the_last_message_is_the_finding(shop, any_wire):
     assert (runs["is-cut-off"]["status"], len(shop.findings)) == ("empty", 2)
 
 
+def test_a_note_on_a_window_without_signals_is_filed_under_the_trigger(shop, model_server):
+    model_server.script(text("All is well."))
+    shop.staff({"name": "diarist", "trigger": "watch", "prompt": "Describe the window."})
+
+    (found,) = shop.project.tick("10:00")["findings"]
+
+    assert (found["label"], found["entity"], found["headline"]) == ("trigger", "watch", "All is well.")
+
+
 def test_headline_and_next_step_each_fall_back_to_the_note_and_are_cut_to_size(shop, any_wire):
     note = "## Pool exhausted\nSince 10:05.\n\nRecommendation: raise the pool size."
     given = {

@@ -99,6 +99,24 @@ def test_on_anthropic_signed_thinking_goes_back_and_a_long_run_uses_the_cache(sh
     assert (run["input_tokens"], run["cost_usd"]) == (11_100, pytest.approx(0.0002 + 0.001 + 0.0001 + 0.003))
 
 
+def test_a_run_works_over_the_responses_api_which_openai_itself_is_called_through(shop, model_server):
+    def response(name, arguments):
+        thought = {"type": "reasoning", "id": f"rs_{name}", "summary": []}
+        made = {"type": "function_call", "id": "fc_1", "call_id": name, "name": name, "arguments": arguments}
+        usage = {"input_tokens": 1000, "output_tokens": 100, "total_tokens": 1100}
+        body = {"id": "resp_1", "object": "response", "created_at": 1, "status": "completed", "model": "gpt-6-luna"}
+        return Reply(raw=json.dumps({**body, "output": [thought, made], "usage": usage}).encode())
+
+    shop.provider = {"kind": "openai", "default_model": "responses/gpt-6-luna"}
+
+    run = shop.triage(response("stats", "{}"), response("conclude", '{"outcome": "no_op"}'))
+
+    assert (run["status"], run["model"], run["cost_usd"]) == ("ok", "gpt-6-luna", pytest.approx(0.0003))
+    second = model_server.requests[1]
+    assert second.path == "/v1/responses" and "checkout: 125 events" in str(second.body["input"][-1]["output"])
+    assert [tool["strict"] for tool in second.body["tools"]] == [False] * 3
+
+
 def test_an_unpriced_model_still_runs_into_its_budget(shop, any_wire):
     looks = [call("read", limit=n) for n in range(1, 8)]
 
@@ -113,10 +131,10 @@ def test_models_lists_what_the_endpoint_serves_with_prices(shop, any_wire):
     shop.staff({"name": "triage", "trigger": "watch"})
 
     assert shop.project.cli("models").stdout.splitlines() == [
-        "PROVIDER  MODEL             USD PER MILLION TOKENS",
-        "scripted  claude-haiku-4-5  1 in, 5 out",
-        "scripted  mystery           unpriced",
-        "scripted  small (default)   1 in, 2 out",
+        "PROVIDER  USD PER MILLION TOKENS  MODEL",
+        "scripted  1 in, 5 out             claude-haiku-4-5",
+        "scripted  unpriced                mystery",
+        "scripted  1 in, 2 out             small (default)",
     ]
     assert [offer["input_usd"] for offer in shop.project.json("models", "scripted")] == [1, None, 1]
     assert any_wire.listings[0].path.startswith("/v1/models") and KEY in str(any_wire.listings[0].headers)
@@ -152,7 +170,7 @@ def test_no_first_request_exceeds_three_thousand_tokens(shop, model_server):
     event = {"ts": "2027-01-02T10:06:00Z", "level": "error"}
     shop.project.append("logs/web.jsonl", ({**event, "service": f"pod-{n:x}", "message": "no"} for n in range(10_000)))
     shop.project.append("logs/web.jsonl", [{**event, "service": "checkout", "message": "0f9e 8d7c " * 200_000}])
-    model_server.script(finding("checkout", summary="9z8y 7x6w " * 5000), call("stats") + call("read"), no_op())
+    model_server.script(finding("checkout", summary="鬱🧨9z8y " * 5000), call("stats") + call("read"), no_op())
     shop.staff({"name": "triage", "trigger": "watch", "handoffs": HANDOFF}, {"name": "rca"})
 
     shop.project.tick("10:10")
