@@ -1,6 +1,8 @@
 """The `read` tool: a few lines that stand for many, each with an id to cite."""
 
+from collections.abc import Iterable
 from itertools import chain, groupby, zip_longest
+from typing import TypeVar
 
 from tares.agents import arguments
 from tares.agents.inquiry import Inquiry, Query, describe
@@ -23,6 +25,8 @@ DEFAULT_LINES = 20
 MOST_LINES = 40
 ROOM_CHARS = 6400
 LONGEST_LINE_CHARS = 1500
+
+T = TypeVar("T")
 
 
 def read(inquiry: Inquiry, given: Json) -> str:
@@ -56,7 +60,12 @@ def sample(query: Query, limit: int) -> list[Sample]:
 def most_telling(samples: list[Sample], limit: int) -> list[Line]:
     """Sources take turns, so that a busy one cannot crowd out a deploy."""
     ranked = [sorted(one.lines, key=lambda line: (line.error, -line.count, line.time), reverse=True) for one in samples]
-    return [line for line in chain.from_iterable(zip_longest(*ranked)) if line][:limit]
+    return take_turns(ranked)[:limit]
+
+
+def take_turns(rankings: Iterable[list[T]]) -> list[T]:
+    """The first of each, then the second of each, and so on."""
+    return [item for item in chain.from_iterable(zip_longest(*rankings)) if item is not None]
 
 
 def _listing(lines: list[Line]) -> list[str]:

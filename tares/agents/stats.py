@@ -10,6 +10,7 @@ import pyarrow.compute
 
 from tares.agents import arguments
 from tares.agents.inquiry import Inquiry, Query, describe
+from tares.agents.read import take_turns
 from tares.agents.tool import STRING, STRINGS, Json
 from tares.catalog.model import PATTERN
 from tares.core.errors import SourceError
@@ -32,6 +33,7 @@ MOST_ROWS = 40
 MOST_LABELS = 3
 MOST_MEASURES = 4
 MOST_STEPS = 240
+FEWEST_ERRORS_IN_A_RISE = 3
 RISE = 1.5
 """How many times its earlier level an error rate or a p95 must reach to be given an onset."""
 
@@ -56,7 +58,7 @@ def _table(reader: Reader, query: Query, by: Sequence[str], top: int) -> list[st
     comparable = _holds(reader, query)
     before = groups(reader.rollup(earlier, by, filters, measures=measures, step=step)) if comparable else []
     was = {group.key: group for group in before}
-    keys = sorted(now | was, key=lambda key: _weight(now.get(key) or was[key], key in now, reader), reverse=True)
+    keys = _ranked(now, was)
     if not keys:
         return [f"{reader.source.name}: no events."]
     steps = groups(_only(rollup, keys[:top]), per_step=True)
@@ -82,10 +84,13 @@ def _holds(reader: Reader, query: Query) -> bool:
         return False
 
 
-def _weight(group: Group, current: bool, reader: Reader) -> tuple[int, float]:
-    """Errors first. Then volume, or total time in a log that holds only what was slow."""
-    total = next((spread.sum for spread in group.measures.values() if reader.sparse), group.events)
-    return group.errors if current else 0, total
+def _ranked(now: dict[Key, Group], was: dict[Key, Group]) -> list[Key]:
+    """The most errors, the most time and the most events take turns, so that stray errors hide no slow query."""
+    errors: dict[Key, float] = {key: group.errors for key, group in now.items() if group.errors}
+    time = {key: max(one.sum for one in group.measures.values()) for key, group in now.items() if group.measures}
+    events: dict[Key, float] = {key: group.events for key, group in (was | now).items()}
+    rankings = (sorted(sizes, key=sizes.__getitem__, reverse=True) for sizes in (errors, time, events))
+    return list(dict.fromkeys(take_turns(rankings)))
 
 
 def _only(rollup: Rollup, keys: Sequence[Key]) -> Rollup:
@@ -126,7 +131,7 @@ def _spread(measure: str, now: Spread, was: Spread | None, steps: list[Group]) -
 
 def _error_onset(now: Group, was: Group | None, steps: list[Group]) -> datetime | None:
     usual = _rate(was) if was else 0.0
-    if _rate(now) <= RISE * usual:
+    if now.errors < FEWEST_ERRORS_IN_A_RISE or _rate(now) <= RISE * usual:
         return None
     start = _start_of_rise([step.errors - step.events * (usual + _rate(now)) / 2 for step in steps])
     return steps[start].first_error if start >= 0 else None

@@ -50,6 +50,16 @@ def test_stats_gives_rates_percentiles_and_the_onset(shop):
     assert "- checkout / db refused: 25 events (0)" in patterns
 
 
+def test_stray_errors_do_not_crowd_the_slowest_pattern_out_of_stats(shop):
+    for mistake in ("no such table", "division by zero", "duplicate key"):
+        shop.project.log("10:01", "10:02", 1, service="search", level="error", message=mistake)
+    shop.project.log("10:03", "10:04", 1, service="search", message="reindex", duration_ms=60_000)
+
+    (table,) = shop.answers(call("stats", by="pattern", where="service=search", top=2))
+
+    assert "- reindex: 1 event" in table and "first error 2027-01-02T10:01:00Z" in table
+
+
 def test_tools_read_only_the_agents_project_and_never_pass_blindness_for_quiet(shop):
     shop.project.log("10:00", "10:10", 1, file="logs/hr.jsonl", service="payroll", message="salary run")
     shop.project.catalog(
