@@ -123,4 +123,6 @@ class OpenSearchReader:
             try:
                 yield self._index
             except TaresError as error:
-                raise SourceError(self._masker.mask(str(error))) from None
+                failure = SourceError(self._masker.mask(str(error)))
+                failure.source = self.source.name
+                raise failure from None
