@@ -20,6 +20,7 @@ _ALWAYS_EXPANDED = 1 << 30
 
 _CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
 COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
+_COLOURS_IN_JSON = re.compile(r"\\{1,4}u001[bB]\[[0-9;]*[mK]")
 
 
 def to_text(data: bytes) -> str:
@@ -27,6 +28,8 @@ def to_text(data: bytes) -> str:
     text = data.decode(errors="replace").replace("\ufeff", "").replace("\0", "")
     if "\r" in text:
         text = text.replace("\r\n" if "\n" in text else "\r", "\n").removesuffix("\r")
+    if "\\" in text and "u001" in text:
+        text = _COLOURS_IN_JSON.sub("", text)
     return COLOURS.sub("", text) if "\x1b" in text else text
 
 

@@ -7,7 +7,7 @@ from tares.catalog.model import PATTERN, Filter, Label, Source
 from tares.sources.formats.layout import Fields, Head, Layout
 from tares.sources.literals import DIALECTS
 from tares.sources.patterns import pattern_sql
-from tares.sources.sql import NO_TEXT, Query, captured, first_of, holds, literal, literals
+from tares.sources.sql import NO_TEXT, Query, captured, first_of, holds, literal, literals, matches, replaced
 from tares.sources.times import GUESSED_YEAR
 
 _SPELLINGS = {
@@ -22,6 +22,8 @@ _SPELLINGS = {
 LEVELS = {level: tuple(spellings.split()) for level, spellings in _SPELLINGS.items()}
 FAILED = ("failed", "failure", "fail", "error", "errored", "fatal", "timed_out", "startup_failure", "crashed")
 _UNITS = {"ns": 1e-6, "us": 1e-3, "µs": 1e-3, "μs": 1e-3, "ms": 1, "s": 1e3, "m": 6e4, "h": 3.6e6}
+# journalctl and Compose speak for themselves between the lines they pass on.
+_BLANK = r"^(?:\s*|-- (?:No entries|Reboot|(?:Logs|Journal) begins? at .*|Boot \w+) --\s*|Attaching to [\w, .-]+)$"
 BUILT_IN = ("message", "level", "error", PATTERN)
 
 
@@ -57,9 +59,9 @@ def plan(layout: Layout, head: Head, filtered: Collection[str], *, all_patterns:
     level = query.let(_level(query, fields.lookup(source.level) if source.level else fields.level))
     status, dialect = query.let(fields.status), query.let(fields.dialect)
     labels = fields.labels | {label.name: _label(label, fields, level) for label in source.labels}
-    measures = {name: _number(query, sql) for name, sql in fields.measures.items()}
+    measures = {name: _number(query, sql, fields) for name, sql in fields.measures.items()}
     for measure in source.measures:
-        value = measures.get(measure.field) or _number(query, fields.lookup(measure.field))
+        value = measures.get(measure.field) or _number(query, fields.lookup(measure.field), fields)
         measures[measure.name] = f"{value} * {measure.scale!r}::DOUBLE"
     pattern = pattern_sql(message, dialect, status)
     known = {"message": message, "level": level, PATTERN: pattern} | labels | measures
@@ -78,7 +80,7 @@ def plan(layout: Layout, head: Head, filtered: Collection[str], *, all_patterns:
     error = known["error"] = query.let(f"coalesce({' OR '.join([*failures, *any_of(source.errors)])}, false)")
     time = query.let(fields.time)
     time = query.let(f"CASE WHEN epoch_us({time}) BETWEEN 31536000000000 AND 32503679999999999 THEN {time} END")
-    unreadable = f"{time} IS NULL AND regexp_matches(line, '\\S') AND NOT ({fields.noise})"
+    unreadable = f"{time} IS NULL AND NOT {matches('line', _BLANK)} AND NOT ({fields.noise})"
     columns = {
         "block": "block",
         "position": "CAST(position AS INTEGER)",
@@ -103,7 +105,9 @@ def plan(layout: Layout, head: Head, filtered: Collection[str], *, all_patterns:
         columns=frozenset(columns),
         names=tuple(fields.names),
         sparse=fields.sparse,
-        dialect=next((name for name in DIALECTS if literal(name) in fields.dialect), None),
+        dialect=next(
+            (name for name in DIALECTS if literal(name) in fields.dialect and "database" in fields.labels), None
+        ),
     )
 
 
@@ -128,10 +132,11 @@ def _level(query: Query, written: str) -> str:
     return f"CASE WHEN {level} = 'info' OR {level} IS NULL THEN {level} {cases} ELSE trim({level}) END"
 
 
-def _number(query: Query, value: str) -> str:
+def _number(query: Query, value: str, fields: Fields) -> str:
     """A finite number. One written with a unit of time, such as 1.5s or 1m30s, becomes milliseconds."""
-    value = query.let(value)
-    text = f"CAST({value} AS VARCHAR)"
+    text = query.let(f"replace(replace({value}, '.', ''), ',', '.')" if fields.decimal_comma else value)
+    grouped = matches(text, r"^-?\d{1,3}(?:[,' \x{a0}\x{202f}]\d{3})+(?:\.\d+)?$")
+    ungrouped = f"CASE WHEN {grouped} THEN TRY_CAST({replaced(text, '[^0-9.-]', '')} AS DOUBLE) END"
     units = "|".join(sorted(_UNITS, key=len, reverse=True))
     scale = f"{list(_UNITS.values())}[list_position([{literals(_UNITS)}], regexp_extract(part, '[^0-9. ]+'))]"
     parts = f"regexp_extract_all({text}, '[0-9.]+ ?(?:{units})')"
@@ -139,7 +144,7 @@ def _number(query: Query, value: str) -> str:
         f"list_sum(list_transform({parts}, lambda part: TRY_CAST(regexp_extract(part, '[0-9.]+') AS DOUBLE) * {scale}))"
     )
     with_unit = f"CASE WHEN regexp_full_match({text}, '(?:[0-9.]+ ?(?:{units}))+') THEN {total} END"
-    number = query.let(f"coalesce(TRY_CAST({value} AS DOUBLE), {with_unit})")
+    number = query.let(f"coalesce(TRY_CAST({text} AS DOUBLE), {ungrouped}, {with_unit})")
     return f"CASE WHEN abs({number}) < 1e100 THEN {number} END"
 
 

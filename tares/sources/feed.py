@@ -1,19 +1,24 @@
 """A source's events, loaded range by range into DuckDB as questions ask for them."""
 
-from collections.abc import Sequence
+import math
+import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from tares.catalog.model import Source
+from tares.core.errors import SourceError
 from tares.core.time import EPOCH, Window
 from tares.sources import blocks, formats
 from tares.sources.columns import Plan, plan
 from tares.sources.engine import cursor
 from tares.sources.formats.layout import Head
 from tares.sources.logfile import Log
-from tares.sources.scan import Block, Part, scan
+from tares.sources.scan import Block, Part, Piece, scan
 
 ALL_TIME = Window(EPOCH, datetime(3000, 1, 1, tzinfo=UTC))
+_GRACE_SECONDS = 15
+"""What a source gets when others have used up the time, and what an agent's later question gets."""
 SMALL_BYTES = 1 << 20
 """Up to this size, doing everything at once is cheaper than coming back for more."""
 
@@ -35,11 +40,12 @@ class Feed:
     written_as: str | None = None
     """The format of the files, when a connector decides it."""
 
-    def __init__(self, source: Source, now: datetime, filtered: set[str]) -> None:
+    def __init__(self, source: Source, now: datetime, filtered: set[str], give_up_at: float | None) -> None:
         self.source = source
         self.now = now
         self.filtered = filtered
         """Fields of the log itself that are loaded, for filters."""
+        self._give_up_at = give_up_at or math.inf
         self.logs: list[Log] = []
         self.parts: list[Part] = []
         self._loads: list[tuple[Sequence[Log], Window]] = []
@@ -72,6 +78,9 @@ class Feed:
         self._drop(self.parts)
         self.parts = []
 
+    def _deadline(self) -> float:
+        return max(self._give_up_at, time.monotonic() + _GRACE_SECONDS)
+
     def _drop(self, parts: Sequence[Part]) -> None:
         if parts:
             cursor().execute(";".join(f"DROP TABLE {part.table}" for part in parts))
@@ -83,10 +92,16 @@ class Feed:
             head = Head(blocks.to_text(stream.head()), self.source, self.now)
             return plan(*formats.layout_for(head, stream, self.written_as), self.filtered, all_patterns=small)
 
+        def pieces(deadline: float) -> Iterator[Piece]:
+            for log in logs:
+                for piece in log.pieces(window, planner):
+                    if time.monotonic() > deadline:
+                        raise SourceError(f"ran out of time in {log.file.name}; narrow `path`, or raise `deadline`")
+                    yield piece
+
         parts: list[Part] = []
         try:
-            pieces = (piece for log in logs for piece in log.pieces(window, planner))
-            scan(pieces, window, self.source.timezone, parts.append)
+            scan(pieces(self._deadline()), window, self.source.timezone, parts.append)
         except BaseException:
             self._drop(parts)
             for log in logs:

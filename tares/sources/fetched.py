@@ -33,16 +33,15 @@ class FetchedFeed(Feed):
         connector: Connector,
         give_up_at: float | None,
     ) -> None:
-        super().__init__(source, now, filtered)
+        super().__init__(source, now, filtered, give_up_at)
         self.written_as = connector.format
         self.sparse = connector.sparse
         self._root = root
         self._connector = connector
-        self._give_up_at = give_up_at
         self._folders: list[Path] = []
 
     def load(self, window: Window, *, partly: bool = False) -> datetime | None:
-        give_up_at = min(time.monotonic() + self.source.timeout.total_seconds(), self._give_up_at or float("inf"))
+        give_up_at = min(time.monotonic() + self.source.timeout.total_seconds(), self._deadline())
         for gap in reversed(self.missing(window)):
             for piece in _pieces(gap) if self._connector.in_pieces else [gap]:
                 try:

@@ -45,8 +45,9 @@ class FileFeed(Feed):
         filtered: set[str],
         find: Callable[[], Sequence[LogFile]],
         index_dir: Path | None = None,
+        give_up_at: float | None = None,
     ) -> None:
-        super().__init__(source, now, filtered)
+        super().__init__(source, now, filtered, give_up_at)
         self._find = find
         self._index = index_dir and index_dir / f"{hashlib.sha256(source.name.encode()).hexdigest()[:12]}.json"
         self._settings = hashlib.sha256(msgspec.json.encode([_READING_RULES, source])).hexdigest()[:16]

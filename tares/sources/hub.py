@@ -79,9 +79,8 @@ class Sources:
         if connector := connector_for(source):
             feed: Feed = FetchedFeed(source, self._now, filtered, self._catalog.root, connector, self._give_up_at)
         else:
-            feed = FileFeed(
-                source, self._now, filtered, partial(find_files, source.path, self._catalog.root), self._index_dir
-            )
+            find = partial(find_files, source.path, self._catalog.root)
+            feed = FileFeed(source, self._now, filtered, find, self._index_dir, self._give_up_at)
         self._feeds.append(self._open_ones.enter_context(closing(feed)))
         return LocalReader(source, feed, self._masker)
 

@@ -27,9 +27,9 @@ _PROSE = re.compile(
     r"""(?s)(?<=\)=)\(.*\)|(?<=row contains )\(.*|(?<=: )".*|(?<=JSON data, line ).*|(?<!\w)'(?:[^']++|'')*+'?"""
     r"""|(?:(?<=value )|(?<=Token )|(?<=^))".*"|(?<=at or near )"(?![A-Za-z_(),;*]+").*\""""
 )
-_SECTION = re.compile(r"(?m)^((?:DETAIL|HINT|CONTEXT|STATEMENT|QUERY): +)")
+_SECTION = re.compile(r"\b((?:DETAIL|HINT|CONTEXT|STATEMENT|QUERY):  )")
 _BEFORE_SQL = re.compile(
-    rf"^{STATEMENT}|^(?=\t|#011)|SQL (?:statement|expression) \""
+    rf"(?:^|:  ){STATEMENT}|^(?=\t|#011)|SQL (?:statement|expression) \""
     r"|Process [0-9]+: |was running: |[Pp]arameters: |prepare: "
 )
 

@@ -1,5 +1,6 @@
 """The reader for every source whose events are parsed on this machine."""
 
+import re
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -137,9 +138,11 @@ class LocalReader:
         else:
             return example
         name, read_as = self._shown.message(log.file.name), log.plan and log.plan.layout.name
+        advice = "check the source's `format`, `time` and `time_format`"
+        if re.search(r"(?<![\d/-])\d\d?[/-]\d\d?[/-]\d{2,4},? \d\d?:", example):
+            advice = "day, month and year could be in any order, so set `time_format`, such as '%d/%m/%Y %H:%M:%S'"
         raise SourceError(
-            f"{problem}; check the source's `format`, `time` and `time_format`. "
-            f"Reading {name} as {read_as}, no time was found in lines such as: {example}"
+            f"{problem}; {advice}. Reading {name} as {read_as}, no time was found in lines such as: {example}"
         )
 
     @contextmanager

@@ -103,7 +103,7 @@ def any_time(query: Query, text: str, timezone: str) -> str:
     if text == NO_TEXT:
         return NO_TIME
     text = query.let(text)
-    with_offset = replaced(f"trim({text})", " (?:GMT|UTC)$", " +0000")
+    with_offset = replaced(replaced(f"trim({text})", " (?:GMT|UTC)$", " +0000"), r"(:\d\d)[.,](\d{1,6})\d*", r"\1.\2")
     return f"""coalesce(
         CASE WHEN {text} LIKE '____-__-__T%Z' THEN TRY_CAST({text} AS TIMESTAMPTZ) END,
         CASE WHEN {text} LIKE '____-%' OR {text} LIKE '____/%' THEN {iso(text, timezone)} ELSE {epoch(text)} END,

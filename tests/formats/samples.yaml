@@ -273,3 +273,62 @@ text with a time format:
   log: |
     01/02/27 05:00:00 AM ERROR late
   events: [["10:00:00", error, late]]
+winston with colours:
+  log: |
+    {"level":"\u001b[31merror\u001b[39m","message":"lost","time":12,"ts":"2027-01-02T10:00:00Z","status":500.0}
+  events: [["10:00:00", error, lost, {status_code: "500"}]]
+json among text:
+  log: |
+    2027-01-02 10:00:00 ERROR cannot start
+    ValueError: x
+    {"ts":"2027-01-02T10:00:01Z","msg":"started"}
+  events: [["10:00:00", error, "cannot start\nValueError: x"], ["10:00:01", ok, started]]
+level before a bar:
+  log: |
+    ERROR | 02 Jan 2027 10:00:00,500 | lost
+  events: [["10:00:00.5", error, lost]]
+php:
+  log: |
+    [02-Jan-2027 10:00:00 UTC] PHP Fatal error:  Uncaught Error
+    #0 {main}
+  events: [["10:00:00", error, "PHP Fatal error:  Uncaught Error\n#0 {main}"]]
+journalctl:
+  log: |
+    -- Logs begin at Fri 2027-01-01 00:00:00 UTC. --
+    2027-01-02T10:00:00+0000 web1 app[4]: level=error msg=lost
+  events: [["10:00:00", error, lost, {service: app}]]
+access with stray quotes:
+  log: |
+    10.0.0.1 - "" [02/Jan/2027:10:00:00 +0000] "GET /a HTTP/1.1" 401 1 "-" "-"
+    10.0.0.1 - - [02/Jan/2027:10:00:01.500 +0000] "GET /"b" HTTP/1.0"  500
+  events: [["10:00:00", ok, GET /a 401], ["10:00:01.5", error, GET /"b" 500]]
+csv with thousands:
+  log: |
+    time,duration_ms,message
+    2027-01-02 10:00:00,"1,234.5",slow
+  events: [["10:00:00", ok, slow, {duration_ms: 1234.5}]]
+early otlp:
+  log: |
+    {"resourceLogs":[{"instrumentationLibraryLogs":[{"logRecords":[{"timeUnixNano":"1798884000000000000","severityText":"Error","body":{"stringValue":"lost"}}]}]}]}
+  events: [["10:00:00", error, lost]]
+postgres without indents:
+  log: |
+    2027-01-02 10:00:00 UTC LOG:  statement: SELECT a,
+    b
+    FROM t
+    WHERE a = 4
+  events: [["10:00:00", ok, "statement: SELECT a,\nb\nFROM t\nWHERE a = ?"]]
+mariadb:
+  log: |
+    # Time: 270102  9:00:00
+    # Query_time: 1.0  Lock_time: 0
+    # administrator command: Quit;
+    # Thread_id: 4  Schema: shop
+    # Query_time: 2.0  Lock_time: 0
+    SET timestamp=1798880403;
+    SELECT 1;
+  events: [["09:00:00", ok, "# administrator command: Quit;"], ["09:00:03", ok, "SELECT ?;", {database: shop}]]
+mysql through cloudwatch:
+  log: |
+    {"logStreamName":"db","timestamp":1798884000000,"message":"# Time: 2027-01-02T10:00:00Z\n# User@Host: ann[ann] @ []\n# Query_time: 3.0  Lock_time: 0\nSELECT 'a';"}
+  events: [["10:00:00", ok, "SELECT '?';", {user: ann, duration_ms: 3000}]]

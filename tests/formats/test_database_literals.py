@@ -27,7 +27,7 @@ def test_no_literal_leaves_a_postgres_log(events):
         'LOG:  duration: 1.0 ms  plan:\n\t{\n\t  "Query Text": "SELECT \'Zorn\'",\n\t  "Filter": "(a = 424242)"\n\t}',
     ]
 
-    found = events("".join(f"{PREFIX}{line}\n" for line in lines) + "WHERE name = 'Zorn'\n")
+    found = events("".join(f"{PREFIX}{line}\n" for line in lines) + "name = 'Zorn'\n")
 
     assert len(found) == 11
     assert "1 unreadable line" in events.stderr

@@ -10,6 +10,7 @@ from tares.sources.formats import (
     containers,
     delimited,
     documents,
+    inner,
     json_lines,
     logfmt,
     mysql,
@@ -21,8 +22,11 @@ from tares.sources.formats import (
     web,
 )
 from tares.sources.formats.layout import SAMPLE_LINES, Head, Layout, Multiline
+from tares.sources.formats.usual import USUAL
 
-FORMATS: dict[str, Callable[[Head], Layout | None]] = {
+_PREFIXED = "prefixed lines"
+_MIXED = "json and text"
+_LAYOUTS: dict[str, Callable[[Head], Layout | None]] = {
     "json": lambda head: Layout("json", containers.json_or_wrapped),
     "postgres_json": lambda head: Layout("postgres_json", json_lines.parse),
     "otlp": lambda head: Layout("otlp", otlp.parse),
@@ -36,12 +40,13 @@ FORMATS: dict[str, Callable[[Head], Layout | None]] = {
     "syslog": lambda head: Multiline("syslog", syslog.parse),
     "text": text.layout,
     "github_job": lambda head: Multiline("github_job", text.github_job, f"(?!{text.GITHUB_JOB})"),
-    "postgres": lambda head: Multiline("postgres", postgres.stderr, postgres.CONTINUES),
+    "postgres": postgres.layout,
     "postgres_csv": delimited.postgres_csv,
     "mysql_slow": lambda head: mysql.SlowLog(),
     "regex": lambda head: Multiline("regex", user_regex.parse),
+    _PREFIXED: containers.prefixed_layout,
+    _MIXED: lambda head: Multiline(_MIXED, inner.parse, f"(?!{inner.starts(head)})"),
 }
-_PREFIXED = "prefixed lines"
 
 
 def layout_for(head: Head, stream: Stream, written_as: str | None = None) -> tuple[Layout, Head]:
@@ -59,9 +64,7 @@ def layout_for(head: Head, stream: Stream, written_as: str | None = None) -> tup
             islice(documents.records(head.text), SAMPLE_LINES)
         )
     name = _recognise(head) if name in ("auto", "regex") else name
-    if name == _PREFIXED:
-        return containers.prefixed_layout(head), head
-    if layout := FORMATS[name](head):
+    if layout := _LAYOUTS[name](head):
         return layout, head
     raise SourceError(f"{stream.file.name} has no row of headings with a time among them; add one, or change `format`")
 
@@ -77,13 +80,17 @@ def _recognise(head: Head) -> str:
         return "regex"
     if head.share(otlp.LOOKS):
         return "otlp"
+    if json_share and head.share(rf"\[?{text.ISO}") > 0.25 and USUAL["time"] & json_lines.examples(head).keys():
+        return _MIXED
     if json_share > 0.5:
         return "json"
     if mysql.LOOKS.search(head.text) and head.share("# "):
         return "mysql_slow"
     if head.share(postgres.CSV):
         return "postgres_csv"
-    if head.share(containers.PREFIX) > 0.8 and not delimited.with_headings(head, "|"):
+    if head.share(rf"(?!(?i:{text.LEVEL_WORDS})\b)(?:{containers.PREFIX})") > 0.8 and not delimited.with_headings(
+        head, "|"
+    ):
         return _PREFIXED
     if head.share(text.GITHUB_JOB) > 0.5 and re.search(r"Z (?:##\[|Requested labels|Current runner)", head.text):
         return "github_job"

@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import msgspec
 
-from tares.sources.blocks import COLOURS
 from tares.sources.formats import inner, json_lines
 from tares.sources.formats.layout import Fields, Head, Layout, Multiline, merged, named
 from tares.sources.formats.usual import USUAL
-from tares.sources.sql import Query, first_of, literal, replaced
+from tares.sources.sql import Query, first_of, matches, replaced
 
 _STAMP = r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d) "
 CRI = rf"{_STAMP}std(?:out|err) (?:[FP] |[FP]$)?"
@@ -47,9 +46,9 @@ def docker(query: Query, line: str, head: Head) -> Fields:
     own_time = "time" in json_lines.examples(head)
     source = msgspec.structs.replace(head.source, time="time", time_format=None) if own_time else head.source
     envelope = json_lines.parse(query, line, replace(head, source=source))
-    said = query.let(replaced(envelope.lookup(field), rf"\r?\n$|{COLOURS.pattern}", ""))
+    said = query.let(replaced(envelope.lookup(field), r"\r?\n$", ""))
     lines = (str(record.get(field, "")).rstrip() for record in json_lines.objects(head.lines))
-    content = inner.parse(query, said, head.of(lines))
+    content = inner.parse(query, said, head.of(line.partition("\n")[0] for line in lines))
     outside = envelope
     if field == "log":  # Docker's own envelope has no level or status, so none is searched for.
         level = first_of(*map(envelope.lookup, ("level", "severity", "detected_level")))
@@ -86,8 +85,7 @@ def prefixed_layout(head: Head) -> Layout:
     formats = inner.looks(content)
     if "regex" in formats or content.share(_STAMP) > 0.9 or not formats.keys() & {"text", "postgres"}:
         return Layout("prefixed lines", _prefixed)
-    starts = "|".join(regex for regex, _ in formats.values())
-    return Multiline("prefixed lines", _prefixed, f"(?>{PREFIX})(?!{starts})")
+    return Multiline("prefixed lines", _prefixed, f"(?>{PREFIX})(?!{inner.starts(content)})")
 
 
 def _prefixed(query: Query, line: str, head: Head) -> Fields:
@@ -106,6 +104,5 @@ def _prefixed(query: Query, line: str, head: Head) -> Fields:
         "service": f"regexp_replace({container}, '[-_][0-9]+$', '')",
     }
     outside = Fields(lookup=named(columns), names=list(columns), labels={"service": columns["service"]})
-    # Compose announces containers on lines of its own.
-    noise = f"regexp_matches({line}, {literal(f'^(?:Attaching to |(?:{PREFIX})$)')})"
+    noise = matches(line, f"^(?:{PREFIX})$")
     return replace(merged(content, outside), noise=noise)

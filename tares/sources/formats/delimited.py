@@ -43,14 +43,15 @@ class Delimited(Layout):
         columns = dict(reversed([*zip(self._headings, trimmed, strict=True)]))
         if self.name == "postgres_csv":
             return postgres.from_record(query, head, named(columns))
-        if self._delimiter == ";":  # Spreadsheets use semicolons where the comma is the decimal mark.
-            columns = {name: _decimal(query.let(sql)) for name, sql in columns.items()}
         example = next(self._split(head.text.removeprefix(self._preamble)), [])
         seen = dict.fromkeys(self._headings, "") | dict(zip(self._headings, example, strict=False))
         # Files that were joined repeat the headings.
         repeated = f"replace({line}, ' ', '') = {literal(self._delimiter.join(self._headings).replace(' ', ''))}"
         noise = f"trim({line}, {literal(self._delimiter + ' ')}) = '' OR {repeated}"
-        return replace(by_usual_names(query, line, head, named(columns), seen), noise=noise)
+        # Spreadsheets write semicolons where the comma is the decimal mark.
+        decimal_comma = self._delimiter == ";" and head.share(r'(?:.*;)?"?-?[\d. ]+,\d+"?(?:;|$)') > 0
+        fields = by_usual_names(query, line, head, named(columns), seen)
+        return replace(fields, noise=noise, decimal_comma=decimal_comma)
 
     def cut(self, data: bytes) -> int:
         """At a line break outside quotes; after a stray quote there is none, and any will do."""
@@ -108,10 +109,6 @@ class Delimited(Layout):
                 line = lines[at].rstrip("\n")
                 yield line.split("\t") if self._delimiter == "\t" else [line]  # Few writers of TSV know of quotes.
                 at += 1
-
-
-def _decimal(cell: str) -> str:
-    return f"CASE WHEN regexp_full_match({cell}, '-?[0-9]+,[0-9]+') THEN replace({cell}, ',', '.') ELSE {cell} END"
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
-from tares.sources.formats import json_lines, logfmt, postgres, text, user_regex, web
+from tares.sources.formats import json_lines, logfmt, mysql, postgres, text, user_regex, web
 from tares.sources.formats.layout import Fields, Head, Parse, merged
-from tares.sources.sql import Query, first_of, matches
+from tares.sources.sql import NO_TEXT, Query, first_of, matches
 
 LINE_FORMATS: dict[str, tuple[str, Parse]] = {
     "json": (json_lines.LOOKS, json_lines.parse),
     "postgres": (postgres.LOOKS, postgres.stderr),
+    "mysql_slow": (mysql.START, mysql.parse),
     "nginx_error": (web.NGINX_ERROR, web.nginx_error),
     "access": (web.ACCESS, web.access),
     "logfmt": (logfmt.LOOKS, logfmt.parse),
@@ -25,20 +26,22 @@ def looks(head: Head) -> dict[str, tuple[str, Parse]]:
 
 
 def parse(query: Query, line: str, head: Head) -> Fields:
-    options, left = [], line
+    """Each format gets the lines that look like it, and what is left is free text."""
+    options, left, sparse = [], line, False
     for name, (regex, parser) in looks(head).items():
         taken = query.let(matches(left, f"^(?:{regex})"))
         fields = parser(query, query.let(f"CASE WHEN {taken} THEN {left} END"), head)
-        parts = {part: f"CASE WHEN {taken} THEN {getattr(fields, part)} END" for part in ("message", "time")}
-        options.append(replace(fields, **parts))  # type: ignore[arg-type]
+        message, dialect = (
+            sql if sql == NO_TEXT else f"CASE WHEN {taken} THEN {sql} END" for sql in (fields.message, fields.dialect)
+        )
         left = query.let(f"CASE WHEN NOT {taken} THEN {left} END")
         if name == "postgres":  # The later lines of a query arrive on their own.
-            options.append(
-                Fields(lookup=fields.lookup, dialect=f"CASE WHEN {matches(left, postgres.INDENT)} THEN 'postgres' END")
-            )
+            dialect = f"CASE WHEN {taken} OR {matches(left, postgres.INDENT)} THEN 'postgres' END"
+        options.append(replace(fields, message=message, dialect=dialect))
+        sparse = sparse or (fields.sparse and head.share(regex) > 0.9)
     fields = merged(*options, text.untimed(query, left, head))
-    return replace(
-        fields,
-        message=first_of(fields.message, line),
-        sparse=len(options) > 1 and options[1].sparse and head.share(postgres.LOOKS) > 0.9,
-    )
+    return replace(fields, message=first_of(fields.message, line), sparse=sparse)
+
+
+def starts(head: Head) -> str:
+    return "|".join(regex for regex, _ in looks(head).values())

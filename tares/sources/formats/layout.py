@@ -75,6 +75,7 @@ class Fields:
     labels: dict[str, str] = field(default_factory=dict)
     measures: dict[str, str] = field(default_factory=dict)
     sparse: bool = False
+    decimal_comma: bool = False
 
 
 def named(columns: dict[str, str]) -> Callable[[str], str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import partial
 
 import pyarrow
 
@@ -12,7 +13,8 @@ from tares.sources.sql import Query, first_of, literal
 
 LOOKS = re.compile(r"(?m)^# Query_time: [\d.]+ ")
 _BANNER = r"\S.*, Version: .* started with:\n(?:(?i:tcp port):.*\n)?(?:Time\s+Id\s+Command\s+Argument\n?)?"
-_HEADER = r"^(?:#[^\n]*\n)*(?:(?i:use) [^\n]*;\n)?(?:SET [^\n]*timestamp=[^\n]*\n)?"
+_HEADER = r"^(?:(?:#.*|(?i:use) .*;|SET .*timestamp=.*|)\n)*"
+START = "# (?:Time|User@Host): "
 
 
 class SlowLog(Layout):
@@ -22,7 +24,7 @@ class SlowLog(Layout):
     _LAST_START = re.compile(rb"(?s:.*)\n(?!# Time: ).*\n(?=# Time: |# User@Host: )")
 
     def __init__(self) -> None:
-        super().__init__("mysql_slow", _parse)
+        super().__init__("mysql_slow", partial(parse, in_file=True))
         self._last: dict[str, str | None] = {"\n# Time: ": None, "\nuse ": None}
 
     def cut(self, data: bytes) -> int:
@@ -53,10 +55,11 @@ class SlowLog(Layout):
             .replace(f"{FOLD}# Time: ", "\n# Time: ")
             .replace(f"{FOLD}# User@Host: ", "\n# User@Host: ")
         )
+        text = re.sub(f";{FOLD}(?=# (?:Thread_id|Query_time): )", ";\n", text)
         return re.sub(f"(\n# Time: [^\n{FOLD}]*)\n", rf"\1{FOLD}", text)
 
 
-def _parse(query: Query, line: str, head: Head) -> Fields:
+def parse(query: Query, line: str, head: Head, *, in_file: bool = False) -> Fields:
     header = query.let(f"regexp_extract({line}, {literal(_HEADER)})")
 
     def after(text: str, mark: str, end: str = " ") -> str:
@@ -66,7 +69,7 @@ def _parse(query: Query, line: str, head: Head) -> Fields:
     def carried(mark: str, end: str, earlier: str) -> tuple[str, str]:
         own = query.let(after(header, mark, end))
         latest = f"last_value({own} IGNORE NULLS) OVER (PARTITION BY block ORDER BY position)"
-        return own, query.let(f"coalesce({latest}, {after(earlier, mark, end)})")
+        return own, query.let(f"coalesce({latest}, {after(earlier, mark, end)})") if in_file else own
 
     own_stamp, stamp = carried("# Time: ", "#", "earlier_time")
     stamp = query.let(f"trim({stamp})")

@@ -18,7 +18,11 @@ _BY_NUMBER = "['trace', 'debug', 'info', 'warn', 'error', 'fatal']"
 def parse(query: Query, line: str, head: Head) -> Fields:
     snake_case = '"resource_logs"' in head.text[:1000]
 
+    # What scopes were called before OTLP 0.15.
+    before_scopes = re.search("instrumentation_?[lL]ibrary", head.text[:20_000])
+
     def spelled(text: str) -> str:
+        text = text.replace("scope", "instrumentationLibrary") if before_scopes else text
         return re.sub("(?<=[a-z])[A-Z]", lambda found: f"_{found[0].lower()}", text) if snake_case else text
 
     def each(items: str) -> str:
@@ -36,7 +40,7 @@ def parse(query: Query, line: str, head: Head) -> Fields:
     resource = each(f"{request}.resourceLogs")
     scope = each(f"{resource}.scopeLogs")
     record = each(f"{scope}.logRecords")
-    own = {name: spelled(f"{record}.{name}") for name in _OWN} | {"scope.name": f"{scope}.scope.name"}
+    own = {name: spelled(f"{record}.{name}") for name in _OWN} | {"scope.name": spelled(f"{scope}.scope.name")}
     own["body"] = f"coalesce({text_of(f'{record}.body')}, {own['eventName']}, '')"
 
     def get(name: str) -> str:

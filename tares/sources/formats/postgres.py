@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from tares.sources import times
-from tares.sources.formats.layout import Fields, Head, named
+from tares.sources.formats.layout import Fields, Head, Layout, Multiline, named
 from tares.sources.formats.text import ISO
 from tares.sources.sql import NO_TEXT, Query, first_of, literal, replaced
 
@@ -15,7 +15,7 @@ _ANY_DETAIL = "|".join(_DETAILS)
 INDENT = r"^(?:\t|#011)"
 LOOKS = rf"(?:[^\n]{{0,250}}?[^A-Za-z\n])??(?:{_LEVELS}|{_ANY_DETAIL}):  \S"
 # Hopping from colon to colon is much faster than trying each name at each character.
-CONTINUES = rf"[ \t\n]|(?>(?:[^:\n]*+:){{1,12}}?  )(?:{'|'.join(f'(?<={name}:  )' for name in _DETAILS)})"
+_CONTINUES = rf"[ \t\n]|(?>(?:[^:\n]*+:){{1,12}}?  )(?:{'|'.join(f'(?<={name}:  )' for name in _DETAILS)})"
 CSV = r"\d{4}-\d\d-\d\d [\d:.]+ [\w+:-]+,[^\n]*,[0-9a-f]{8,}\.[0-9a-f]+,\d+,"
 CSV_COLUMNS = """log_time user_name database_name process_id connection_from session_id session_line_num command_tag
     session_start_time virtual_transaction_id transaction_id error_severity sql_state_code message detail hint
@@ -26,7 +26,13 @@ CSV_COLUMNS = """log_time user_name database_name process_id connection_from ses
 def is_stderr(head: Head) -> bool:
     """Other programs pad their levels with two spaces too, but none of them has a level called LOG."""
     own = r".*\b(?:LOG|STATEMENT|DETAIL):  |.*\[\d+\].*\b(?:ERROR|FATAL):  [a-z]"
-    return head.share(LOOKS) > 0.3 and head.share(own) > 0
+    return head.share(LOOKS) > head.share(f".{{0,40}}?{ISO}") / 2 and head.share(own) > 0
+
+
+def layout(head: Head) -> Layout:
+    """The server indents the later lines of a query, but what passes its log on may not."""
+    unindented = head.share(r"(?i)(?:select|from|where|and|set|values|(?:left |inner )?join|(?:order|group) by)\b|\)")
+    return Multiline("postgres", stderr, rf"{_CONTINUES}|(?!.*[A-Z1-5]:  )" if unindented else _CONTINUES)
 
 
 def stderr(query: Query, line: str, head: Head) -> Fields:

@@ -20,7 +20,12 @@ LEVEL_WORDS = (
 # In lower case a level is only a word, unless it is set apart.
 _LEVEL = rf"\b(?:{LEVEL_WORDS})\b|(?i:^[\] |-]*(?:{LEVEL_WORDS}|fail)[:\t]|[\[<|:\t] *(?:{LEVEL_WORDS}) *[\]>|\t])"
 _LEADING = rf"^[\]):,|\s-]*(?:\[? *(?i:{LEVEL_WORDS})(?: *\]|:|\s)[|\s:-]*)?"
-_CRASH = r"(?m)^(?:Traceback \(most recent call last\)|panic: |Exception in thread |Unhandled exception)"
+_CRASH = (
+    r"(?m)^(?:Traceback \(most recent call last\)|panic: |"
+    r"Exception in thread |Unhandled exception| ?\]? ?PHP (?:Fatal|Parse) error)"
+)
+# A few of PostgreSQL's lines among other programs' still have their literals masked.
+_POSTGRES = r"\b(?:LOG|STATEMENT|DETAIL|CONTEXT):  \S"
 _GLOG = rf"[IWEF]\d{{4}} {CLOCK}"
 _JAVA = rf"{MONTH} \d\d?,? \d{{4}} {CLOCK}(?: [AP]M)?"
 GITHUB_JOB = r"(?:[^\t\n]*\t[^\t\n]*\t)??\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z"
@@ -40,7 +45,7 @@ class _Stamp:
 
 _STAMPS = [
     _Stamp(ISO, lambda query, stamp, head: times.iso(stamp, head.source.timezone)),
-    _Stamp(rf"\d\d?[-/ ]{MONTH}[-/ ]\d{{4}}[ :]{CLOCK}(?: [+-]\d{{4}})?"),
+    _Stamp(rf"\d\d?[-/ ]{MONTH}[-/ ]\d{{4}}[ :]{CLOCK}(?: [+-]\d{{4}}| UTC\b)?"),
     _Stamp(rf"[A-Z][a-z][a-z] {MONTH} +\d\d? {CLOCK} \d{{4}}"),
     _Stamp(_JAVA),
     _Stamp(rf"\d\d\.\d\d\.\d{{4}} {CLOCK}"),
@@ -49,7 +54,7 @@ _STAMPS = [
     _Stamp(_GLOG, lambda query, stamp, head: times.yearless(f"{stamp}[2:]", head.now, "%m%d %H:%M:%S.%f")),
 ]
 # What may stand before the time: nothing, a level or a process, or as a last resort anything short.
-_LEADS = [rf"(?:\[? *(?i:{LEVEL_WORDS}) *[\]:|]? *|[DIWEF], |\d+:[A-Z] )??[\[(]?", r"\S.{0,80}?"]
+_LEADS = [rf"(?:\[? *(?i:{LEVEL_WORDS}) *[\]:|]? *|[DIWEF], |\d+:[A-Z] )??[\[(]?", r"[^\s{].{0,80}?"]
 _DIRECTIVES = {"b": "[A-Za-z]+", "B": "[A-Za-z]+", "a": "[A-Za-z]+", "A": "[A-Za-z]+", "p": "[AP]M", "Z": "[A-Z]+"}
 
 
@@ -86,6 +91,7 @@ def untimed(query: Query, line: str, head: Head, level: str = NO_TEXT) -> Fields
     return Fields(
         lookup=lambda name: value_of(query, line, name),
         message=line,
+        dialect=f"CASE WHEN contains({line}, ':  ') AND {matches(line, _POSTGRES)} THEN 'postgres' END",
         level=f"CASE WHEN {crashed} AND coalesce(lower({written}), 'info') = 'info' THEN 'error' ELSE {written} END",
     )
 

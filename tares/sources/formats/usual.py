@@ -8,7 +8,8 @@ from tares.sources.sql import NO_TEXT, Query, first_of
 
 _NAMES = {
     "time": """@timestamp timestamp time ts @t __REALTIME_TIMESTAMP Timestamp Time TimeStamp datetime asctime t.$date
-        time_iso8601 time_local timeMillis instant.epochSecond record.time.timestamp event_time eventTime log_time
+        time_iso8601 time_local timeMillis instant.epochSecond
+        timestamp.seconds record.time.timestamp event_time eventTime log_time
         StartUTC start_time created_at _time @time date t T""",
     "message": """message msg @m MESSAGE Message RenderedMessage @mt MessageTemplate record.message textPayload
         jsonPayload.message jsonPayload.msg fields.message @message short_message body Body event log text M""",
@@ -52,8 +53,10 @@ class Named:
     """Finds fields by their usual names. `seen` has an example of each field in the head of the file."""
 
     def __init__(self, query: Query, get: Callable[[str], str], seen: Mapping[str, object], search: Search | None):
+        # Exports from pandas and spreadsheets write a status as 200.0.
+        floats = {name for name in seen if name in USUAL["status"] and str(seen[name]).endswith(".0")}
         self._query = query
-        self._get = get
+        self._get: Callable[[str], str] = lambda name: _whole(query.let(get(name))) if name in floats else get(name)
         self._seen = seen
         self._search = search
         self._respelled = {plain(name): name for name in seen if len(name) > 1}
@@ -84,6 +87,10 @@ class Named:
         # With several to choose from, only the user knows which is the event's.
         if len(timelike) == 1 and not self.present(*USUAL["time"]):
             return self._get(timelike[0])
+        # A `time` that holds how long something took must not hide the `ts` beside it.
+        present = self.present(*USUAL["time"])
+        if len(present) > 1 and len(str(self._seen[present[0]])) < len("2027-1-2"):
+            return first_of(*map(self._get, present[1:]))
         return self.find("time")
 
     def message(self) -> str:
@@ -131,6 +138,10 @@ def by_usual_names(
         labels={} if source.labels else found,
         measures={} if duration == NO_TEXT else {"duration_ms": duration},
     )
+
+
+def _whole(number: str) -> str:
+    return f"split_part({number}, '.', 1)"
 
 
 def _explained(message: str, cause: str, trace: str) -> str:

@@ -5,9 +5,10 @@ import re
 from tares.sources import times
 from tares.sources.formats.layout import Fields, Head, named
 from tares.sources.formats.logfmt import value_of
-from tares.sources.sql import Query, first_of
+from tares.sources.sql import Query, first_of, literal
 
-ACCESS = r'[^"\n]{0,300}\[[^\]"]{17,40}\] +(?:\S+ +){0,3}"(?:[^"\\]|\\.)*" +(?:[0-9]{3}|-) '
+ACCESS = r'(?:[^\s=]+ ){0,12}\[[^\]"]{17,40}\] +(?:\S+ +){0,3}".*?" +(?:[0-9]{3}|-)(?: |$)'
+_UNUSUAL = r'^(.*?\[[^\]]{17,40}\][^"]*)"(.*?)" +((?:[0-9]{3}|-)(?: .*)?)$'
 NGINX_ERROR = r"\d{4}/\d\d/\d\d \d\d:\d\d:\d\d \[[a-z]+\] \d+#\d+: "
 
 # What people append to the standard formats for the time a request took, and its length in milliseconds.
@@ -18,15 +19,23 @@ _TOOK = [
 ]
 
 
+def _between_quotes(query: Query, line: str) -> str:
+    """Splitting is several times faster than a regular expression with groups."""
+    line = query.let(f"""CASE WHEN contains({line}, '\\"') THEN replace({line}, '\\"', '%22') ELSE {line} END""")
+    parts = query.let(f"""string_split({line}, '"')""")
+    # Some servers leave quotes in the user or the request as they came.
+    usual = f"coalesce({parts}[3] LIKE ' ___ %' AND contains({parts}[1], '['), false)"
+    groups = f"regexp_extract({line}, {literal(_UNUSUAL)}, ['before', 'request', 'after'])"
+    found = query.let(f"CASE WHEN NOT {usual} THEN {groups} END")
+    mended = f"""[{found}.before, {found}.request] || string_split(' ' || {found}.after, '"')"""
+    return query.let(f"CASE WHEN {found} IS NULL THEN {parts} ELSE {mended} END")
+
+
 def access(query: Query, line: str, head: Head) -> Fields:
-    # Splitting is several times faster than a regular expression with groups.
-    unescaped = f"""CASE WHEN contains({line}, '\\"') THEN replace({line}, '\\"', '%22') ELSE {line} END"""
-    parts = query.let(f"""string_split({unescaped}, '"')""")
+    parts = _between_quotes(query, line)
     before, request, after = f"{parts}[1]", query.let(f"split_part({parts}[2], ' HTTP/', 1)"), query.let(f"{parts}[3]")
     stamp = query.let(f"split_part(split_part({before}, '[', -1), ']', 1)")
-    numbers = query.let(
-        f"string_split(CASE WHEN prefix({after}, '  ') THEN ' ' || ltrim({after}) ELSE {after} END, ' ')"
-    )
+    numbers = query.let(f"string_split({after}, ' ')")
     status = query.let(f"nullif({numbers}[2], '-')")
     tail = query.let(
         f"CASE WHEN len({parts}) = 7 THEN {parts}[7] "
@@ -59,7 +68,7 @@ def access(query: Query, line: str, head: Head) -> Fields:
     return Fields(
         lookup=lambda name: columns.get(name) or value_of(query, tail, name),
         names=[*columns, *dict.fromkeys(re.findall(r" (\w+)=", " ".join(tails)))],
-        time=f"CASE WHEN len({numbers}) > 2 THEN {time} END",
+        time=time,
         message=f"concat_ws(' ', {request}, {status})",
         status=status,
         labels={name: columns[name] for name in ("method", "status_code")},
