@@ -15,9 +15,14 @@ _REFERENCE = re.compile(r"@|#(?=\d)|\bGH-(?=\d)", re.IGNORECASE)
 
 def escape(text: str) -> str:
     """One line of plain text, safe in a paragraph, heading, list item, link text or table cell."""
-    text = _REFERENCE.sub("\\g<0>\u200b", _flat(text))
+    text = unmentioned(_flat(text))
     text = _LIST_NUMBER.sub(r"\1\\\2", _SYNTAX.sub(r"\\\g<0>", text))
     return html.escape(text, quote=False)
+
+
+def unmentioned(text: str) -> str:
+    """The text with no @mention or #reference that GitHub would act on."""
+    return _REFERENCE.sub("\\g<0>\u200b", text)
 
 
 def code(text: str) -> str:
