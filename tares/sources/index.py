@@ -27,7 +27,7 @@ class Span(msgspec.Struct, frozen=True, array_like=True):
         return self.first < window.end and self.last >= window.start
 
 
-class Entry(msgspec.Struct, frozen=True):
+class Entry(msgspec.Struct, frozen=True, array_like=True):
     size: int
     fingerprint: str
     spans: tuple[Span, ...]

@@ -18,6 +18,7 @@ from tares.core.time import MINUTE, SECOND, Window, rfc3339
 from tares.sources.columns import filtered_fields
 from tares.sources.counting import roll_up
 from tares.sources.feed import ALL_TIME, Coverage, Feed
+from tares.sources.formats import SPARSE
 from tares.sources.rollup import Rollup
 from tares.sources.sampling import Sampler
 from tares.sources.seam import Pick, Reading, Sample
@@ -57,7 +58,7 @@ class LocalReader:
         if self.source.sparse is not None:
             return self.source.sparse
         formats = [log.traits.sparse for log in self.feed.logs if log.traits]
-        return self.source.changes or bool(self.feed.sparse) or (bool(formats) and all(formats))
+        return self.source.changes or bool(self.feed.sparse) or all(formats or [self.source.format in SPARSE])
 
     def read(self, window: Window) -> Reading:
         with self._working():

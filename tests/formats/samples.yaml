@@ -332,3 +332,9 @@ mysql through cloudwatch:
   log: |
     {"logStreamName":"db","timestamp":1798884000000,"message":"# Time: 2027-01-02T10:00:00Z\n# User@Host: ann[ann] @ []\n# Query_time: 3.0  Lock_time: 0\nSELECT 'a';"}
   events: [["10:00:00", ok, "SELECT '?';", {user: ann, duration_ms: 3000}]]
+mysql with no slow query yet:
+  log: |
+    /usr/sbin/mysqld, Version: 8.0.36 (MySQL). started with:
+    Tcp port: 3306  Unix socket: /tmp/mysql.sock
+    Time                 Id Command    Argument
+  events: []

@@ -97,7 +97,7 @@ def damaged(log, chance):
     return bytes(data)
 
 
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("name", [name for name in SAMPLES if SAMPLES[name]["events"]])
 def test_a_damaged_log_gives_events_or_says_that_it_is_unreadable(events, name):
     sample = SAMPLES[name]
 

@@ -24,6 +24,8 @@ from tares.sources.formats import (
 from tares.sources.formats.layout import SAMPLE_LINES, Head, Layout, Multiline
 from tares.sources.formats.usual import USUAL
 
+SPARSE = ("postgres", "postgres_csv", "postgres_json", "mysql_slow", "nginx_error", "github_job")
+"""Named formats that are sparse even before there is a line to tell by."""
 _PREFIXED = "prefixed lines"
 _MIXED = "json and text"
 _LAYOUTS: dict[str, Callable[[Head], Layout | None]] = {
@@ -80,11 +82,11 @@ def _recognise(head: Head) -> str:
         return "regex"
     if head.share(otlp.LOOKS):
         return "otlp"
-    if json_share and head.share(rf"\[?{text.ISO}") > 0.25 and USUAL["time"] & json_lines.examples(head).keys():
+    if json_share and head.share(rf"\[?{text.ISO}") > 0.25 and USUAL["time"] & head.examples.keys():
         return _MIXED
     if json_share > 0.5:
         return "json"
-    if mysql.LOOKS.search(head.text) and head.share("# "):
+    if mysql.is_slow_log(head):
         return "mysql_slow"
     if head.share(postgres.CSV):
         return "postgres_csv"

@@ -19,7 +19,7 @@ _COLLECTORS = {"__REALTIME_TIMESTAMP": "MESSAGE", "logStreamName": "message", "t
 
 def wrapped_field(head: Head) -> str | None:
     """The field in which a JSON record carries a whole line of another log."""
-    seen = json_lines.examples(head)
+    seen = head.examples
     if isinstance(seen.get("log"), str) and not any(name in seen for name in USUAL["message"][:5]):
         return "log"
     return next((field for sign, field in _COLLECTORS.items() if sign in seen and not head.source.message), None)
@@ -43,11 +43,11 @@ def json_or_wrapped(query: Query, line: str, head: Head) -> Fields:
 def docker(query: Query, line: str, head: Head) -> Fields:
     """The envelope's time counts: the line inside may have none."""
     field = wrapped_field(head) or "log"
-    own_time = "time" in json_lines.examples(head)
+    own_time = "time" in head.examples
     source = msgspec.structs.replace(head.source, time="time", time_format=None) if own_time else head.source
     envelope = json_lines.parse(query, line, replace(head, source=source))
     said = query.let(replaced(envelope.lookup(field), r"\r?\n$", ""))
-    lines = (str(record.get(field, "")).rstrip() for record in json_lines.objects(head.lines))
+    lines = (str(record.get(field, "")).rstrip() for record in head.objects)
     content = inner.parse(query, said, head.of(line.partition("\n")[0] for line in lines))
     outside = envelope
     if field == "log":  # Docker's own envelope has no level or status, so none is searched for.

@@ -1,9 +1,7 @@
 """One JSON object a line, from any logger."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from tares.sources.blocks import COLOURS
 from tares.sources.formats import postgres
@@ -12,29 +10,10 @@ from tares.sources.formats.usual import by_usual_names
 from tares.sources.sql import NO_TEXT, Query, first_of, literals, replaced
 
 LOOKS = r'\s*\{\s*"'
-_DEEPEST = 6
 _TEMPLATES = {"@mt": "", "MessageTemplate": "/Properties"}
 # Most logs have no status at all, so a line is searched for one only when it holds one of these.
 _HINTS = {"status": ("tatus", "response_code"), "outcome": ("conclusion",)}
 _ALWAYS_SEARCHED = ("time", "message", "level")
-
-
-def objects(lines: Sequence[str]) -> Iterator[dict[str, Any]]:
-    for line in lines:
-        try:
-            value = json.loads(line)
-        except (ValueError, RecursionError):
-            continue
-        if isinstance(value, dict):
-            yield value
-
-
-def _leaves(value: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
-    for key, inner in value.items():
-        if isinstance(inner, dict) and prefix.count(".") < _DEEPEST:
-            yield from _leaves(inner, f"{prefix}{key}.")
-        else:
-            yield prefix + key, inner
 
 
 def _pointers(name: str) -> list[str]:
@@ -69,13 +48,8 @@ class JsonObject:
         return found if role in _ALWAYS_SEARCHED else NO_TEXT
 
 
-def examples(head: Head) -> dict[str, object]:
-    """A value for each field in the head, by its dotted name."""
-    return {name: leaf for value in objects(head.lines) for name, leaf in _leaves(value)}
-
-
 def parse(query: Query, line: str, head: Head) -> Fields:
-    record, seen = JsonObject(query, line), examples(head)
+    record, seen = JsonObject(query, line), head.examples
 
     def get(name: str) -> str:
         if name == "MESSAGE":

@@ -1,10 +1,13 @@
 """What a format hands to the scanner: how to cut a file into records, and SQL for each part of a record."""
 
+import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 import pyarrow
 
@@ -18,7 +21,16 @@ FOLD = "\x1e"
 INDENTED = r"[ \t]"
 MOST_LINES = 1000
 SAMPLE_LINES = 200
+_DEEPEST = 6
 _LONG = re.compile(f"(?s).{{{MOST_LINES}}}")
+
+
+def _leaves(value: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for key, inner in value.items():
+        if isinstance(inner, dict) and prefix.count(".") < _DEEPEST:
+            yield from _leaves(inner, f"{prefix}{key}.")
+        else:
+            yield prefix + key, inner
 
 
 @dataclass(frozen=True)
@@ -35,6 +47,21 @@ class Head:
         lines = self.text.split("\n")
         half = SAMPLE_LINES // 2
         return [line for line in lines[:half] + lines[half :: len(lines) // half + 1] if line.strip()]
+
+    @cached_property
+    def objects(self) -> list[dict[str, Any]]:
+        """The lines that are JSON objects."""
+        found = []
+        for line in self.lines:
+            if line.lstrip().startswith("{"):
+                with suppress(ValueError, RecursionError):
+                    found.append(json.loads(line))
+        return found
+
+    @cached_property
+    def examples(self) -> dict[str, object]:
+        """A value for each field of those objects, by its dotted name."""
+        return {name: leaf for value in self.objects for name, leaf in _leaves(value)}
 
     def share(self, regex: str) -> float:
         """How many of the lines that are not indented begin this way."""

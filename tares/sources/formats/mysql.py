@@ -11,17 +11,23 @@ from tares.sources.blocks import Stream, to_text
 from tares.sources.formats.layout import FOLD, Fields, Head, Layout, Multiline, named, text_table
 from tares.sources.sql import Query, first_of, literal
 
-LOOKS = re.compile(r"(?m)^# Query_time: [\d.]+ ")
 _BANNER = r"\S.*, Version: .* started with:\n(?:(?i:tcp port):.*\n)?(?:Time\s+Id\s+Command\s+Argument\n?)?"
 _HEADER = r"^(?:(?:#.*|(?i:use) .*;|SET .*timestamp=.*|)\n)*"
+_GENERAL = r".*\d (?:Connect|Query)\t"
 START = "# (?:Time|User@Host): "
+
+
+def is_slow_log(head: Head) -> bool:
+    """A new one holds only the server's banner."""
+    return head.share(rf"# Query_time: [\d.]+ |# User@Host: |Time\s+Id\s+Command\s+Argument") > 0 and not head.share(_GENERAL)
 
 
 class SlowLog(Layout):
     """The server names the time and the database only when they change, so each block is told the last ones."""
 
     rows = Multiline.rows
-    _LAST_START = re.compile(rb"(?s:.*)\n(?!# Time: ).*\n(?=# Time: |# User@Host: )")
+    _LAST__GENERAL = r".*\d (?:Connect|Query)\t"
+START = re.compile(rb"(?s:.*)\n(?!# Time: ).*\n(?=# Time: |# User@Host: )")
 
     def __init__(self) -> None:
         super().__init__("mysql_slow", partial(parse, in_file=True))
