@@ -18,16 +18,16 @@ START = "# (?:Time|User@Host): "
 
 
 def is_slow_log(head: Head) -> bool:
-    """A new one holds only the server's banner."""
-    return head.share(rf"# Query_time: [\d.]+ |# User@Host: |Time\s+Id\s+Command\s+Argument") > 0 and not head.share(_GENERAL)
+    """A new one holds only the server's banner, which its general log has too."""
+    signs = r"# Query_time: [\d.]+ |# User@Host: |Time\s+Id\s+Command\s+Argument"
+    return head.share(signs) > 0 and not head.share(_GENERAL)
 
 
 class SlowLog(Layout):
     """The server names the time and the database only when they change, so each block is told the last ones."""
 
     rows = Multiline.rows
-    _LAST__GENERAL = r".*\d (?:Connect|Query)\t"
-START = re.compile(rb"(?s:.*)\n(?!# Time: ).*\n(?=# Time: |# User@Host: )")
+    _LAST_START = re.compile(rb"(?s:.*)\n(?!# Time: ).*\n(?=# Time: |# User@Host: )")
 
     def __init__(self) -> None:
         super().__init__("mysql_slow", partial(parse, in_file=True))
