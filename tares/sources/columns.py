@@ -3,11 +3,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from tares.catalog.model import PATTERN, Filter, Label, Source
 from tares.sources.formats.layout import Fields, Head, Layout
 from tares.sources.literals import DIALECTS
 from tares.sources.patterns import pattern_sql
-from tares.sources.sql import NO_TEXT, Query, captured, first_of, holds, literal, literals, matches, replaced
+from tares.sources.sql import NO_TEXT, Query, captured, first_of, holds, literal, literals, matches, replaced, spelled
 from tares.sources.times import GUESSED_YEAR
 
 _SPELLINGS = {
@@ -20,6 +22,7 @@ _SPELLINGS = {
     "notice": "notice 5 250",
 }
 LEVELS = {level: tuple(spellings.split()) for level, spellings in _SPELLINGS.items()}
+_RANKS = {"trace": 10, "debug": 20, "info": 30, "notice": 35, "warn": 40, "error": 50, "fatal": 60}
 FAILED = ("failed", "failure", "fail", "error", "errored", "fatal", "timed_out", "startup_failure", "crashed")
 _UNITS = {"ns": 1e-6, "us": 1e-3, "µs": 1e-3, "μs": 1e-3, "ms": 1, "s": 1e3, "m": 6e4, "h": 3.6e6}
 # journalctl and Compose speak for themselves between the lines they pass on.
@@ -64,11 +67,11 @@ def plan(layout: Layout, head: Head, filtered: Collection[str], *, all_patterns:
         value = measures.get(measure.field) or _number(query, fields.lookup(measure.field), fields)
         measures[measure.name] = f"{value} * {measure.scale!r}::DOUBLE"
     pattern = pattern_sql(message, dialect, status)
-    known = {"message": message, "level": level, PATTERN: pattern} | labels | measures
+    known = labels | measures | {"message": message, "level": level, PATTERN: pattern}
 
     def any_of(filters: tuple[Filter, ...]) -> list[str]:
         return [
-            holds(each, known.get(each.field) or fields.lookup(each.field), numeric=each.field in measures)
+            passes(each, known.get(each.field) or fields.lookup(each.field), numeric=each.field in measures)
             for each in filters
         ]
 
@@ -155,3 +158,14 @@ def filtered_fields(source: Source, filters: Collection[Filter]) -> set[str]:
 
 def canonical_level(written: str) -> str:
     return next((name for name, names in LEVELS.items() if written.lower() in names), written.lower())
+
+
+def passes(condition: Filter, value: str, *, numeric: bool) -> str:
+    """A level matches in any of its spellings, and compares as pino's number for it."""
+    if condition.field == "level":
+        if condition.op in ("gt", "gte", "lt", "lte"):
+            ranks = " ".join(f"WHEN '{level}' THEN {rank}" for level, rank in _RANKS.items())
+            return holds(condition, f"CASE {value} {ranks} END")
+        spell = "(?i){}".format if condition.op == "regex" else str if condition.op == "contains" else canonical_level
+        condition = replace(condition, value=tuple(map(spell, spelled(condition.value))))
+    return holds(condition, value, numeric=numeric)

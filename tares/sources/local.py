@@ -116,7 +116,11 @@ class LocalReader:
     def _select(self, window: Window, filters: Sequence[Filter]) -> Selection:
         self.feed.load(window)
         in_the_log = {name for part in self.feed.parts for name in part.plan.names}
-        for name in filtered_fields(self.source, filters) & in_the_log - {*self.feed.filtered, *self.labels}:
+        for name in filtered_fields(self.source, filters) & in_the_log - {
+            *self.feed.filtered,
+            *self.labels,
+            *self.measures,
+        }:
             self.feed.add_field(name)
         return Selection(self.feed, self._shown, window, filters)
 

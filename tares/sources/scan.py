@@ -53,12 +53,14 @@ class Part:
 
 def scan(pieces: Iterable[Piece], window: Window, timezone: str, keep: Callable[[Part], None]) -> None:
     """Fills in each piece's block. Neighbours with the same plan share a query, however many files they are in."""
-    volume = 0
+    volume, table_number, block = 0, 0, None
 
     def batch_of(piece: Piece) -> tuple[str, pyarrow.Schema, int]:
-        nonlocal volume
+        nonlocal volume, table_number, block
+        if piece.block is not block:
+            table_number, block = volume // _BYTES_PER_TABLE, piece.block
         volume += piece.table.nbytes
-        return piece.plan.sql, piece.table.schema, volume // _BYTES_PER_TABLE
+        return piece.plan.sql, piece.table.schema, table_number
 
     for _, batch in itertools.groupby(pieces, batch_of):
         keep(_scan_batch(batch, window, timezone))

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 import pyarrow
-from msgspec.structs import replace
 
 from tares.catalog.model import PATTERN, Filter
 from tares.core.masking import has_mask
 from tares.core.time import Window
-from tares.sources.columns import BUILT_IN, canonical_level, column
+from tares.sources.columns import BUILT_IN, column, passes
 from tares.sources.engine import cursor
 from tares.sources.feed import Feed
 from tares.sources.patterns import pattern_sql
@@ -30,12 +29,15 @@ class Selection:
         self._parts = [(part, cut) for part in feed.parts if (cut := part.window.overlap(window))]
         self._columns = {name for part in feed.parts for name in part.plan.columns}
         self._conditions = ["true"]
+        self._on_patterns = ["true"]
         self._filtered: list[str] = []
         # Patterns last: they are worked out only for the events that the other filters leave.
         for condition in sorted(filters, key=lambda each: each.field == PATTERN):
-            name = self.column(condition.field, ("label", "measure", "field"))
+            name = (
+                "level" if condition.field == "level" else self.column(condition.field, ("label", "measure", "field"))
+            )
             self._filtered.append(name)
-            self._conditions.append(self._test(condition, name))
+            (self._on_patterns if name == PATTERN else self._conditions).append(self._test(condition, name))
 
     def column(self, name: str, kinds: Iterable[str] = ("label",)) -> str:
         known = (column(kind, name) for kind in kinds if column(kind, name) in self._columns)
@@ -50,17 +52,13 @@ class Selection:
                 FROM {part.table} WHERE {during(cut)} AND NOT excluded"""
             for number, (part, cut) in enumerate(self._parts)
         ] or [f"{_NO_EVENTS} {''.join(f', {_absent(name)} AS {name}' for name in extra)} WHERE false"]
-        early = [test for test in self._conditions if not test.startswith(PATTERN)]
-        late = [test for test in self._conditions if test.startswith(PATTERN)]
-        rows = f"SELECT * FROM ({' UNION ALL '.join(selects)}) WHERE {' AND '.join(early)}"
-        if late or PATTERN in columns:
-            rows = with_patterns(rows)
-        return f"SELECT * FROM ({rows}) WHERE {' AND '.join(late)}" if late else rows
+        rows = f"SELECT * FROM ({' UNION ALL '.join(selects)}) WHERE {' AND '.join(self._conditions)}"
+        if PATTERN in (*columns, *self._filtered):
+            return f"SELECT * FROM ({with_patterns(rows)}) WHERE {' AND '.join(self._on_patterns)}"
+        return rows
 
     def _test(self, condition: Filter, name: str) -> str:
         values = spelled(condition.value)
-        if name in ("level", "error"):
-            condition = replace(condition, value=tuple(_level_or_flag(name, value, condition.op) for value in values))
         if name == PATTERN:
             examples = self.db.execute(
                 f"SELECT pattern, min(message), min(dialect), min(status) FROM ({self.rows(PATTERN)}) GROUP BY pattern"
@@ -71,14 +69,13 @@ class Selection:
             found = self.db.execute(f"SELECT DISTINCT {name}::VARCHAR FROM ({self.rows()}) WHERE {name} NOTNULL")
             pairs = {value: show(value) for (value,) in found.fetchall()}
         else:
-            return holds(condition, name, numeric=name.startswith("measure"))
+            return passes(condition, name, numeric=name.startswith("measure"))
         # The filter speaks of values as they were shown, so it is tried on those.
-        table = f"shown_{len(self._conditions)}"
+        table = f"shown_{len(self._filtered)}"
         schema = pyarrow.schema({"stored": "string", "shown": "string"})
         self.db.register(table, pyarrow.table([list(pairs), list(pairs.values())], schema=schema))
-        absent = f" OR {name} IS NULL" if condition.op == "neq" and name != PATTERN else ""
-        test = f"{name} IN (SELECT stored FROM {table} WHERE {holds(condition, 'shown')})"
-        return f"({test}{absent})" if name != PATTERN else test
+        absent = f" OR {name} IS NULL" if condition.op == "neq" else ""
+        return f"({name} IN (SELECT stored FROM {table} WHERE {holds(condition, 'shown')}){absent})"
 
 
 def with_patterns(rows: str) -> str:
@@ -89,7 +86,3 @@ def with_patterns(rows: str) -> str:
 
 def _absent(name: str) -> str:
     return "NULL::DOUBLE" if name.startswith("measure") else NO_TEXT
-
-
-def _level_or_flag(name: str, value: str, op: str) -> str:
-    return value if op == "regex" else canonical_level(value) if name == "level" else value.lower()

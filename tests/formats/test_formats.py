@@ -100,6 +100,7 @@ def test_fields_that_first_appear_deep_in_a_file_still_count(project, events):
 def test_labels_measures_errors_and_exclusions_come_from_the_catalog(project, events):
     event = {"at": "2027-01-02T10:00:00Z", "upstream": "prod-cart-80", "k8s": {"labels": {"app.io/name": "x"}}}
     project.append("app.log", [event | {"said": "it's odd", "took": 0.5, "code": 429}, event | {"said": "ping"}])
+    project.append("app.log", [event | {"said": "chatter", "level": "DEBUG"}])
 
     [found] = events(
         None,
@@ -112,7 +113,10 @@ def test_labels_measures_errors_and_exclusions_come_from_the_catalog(project, ev
         },
         measures={"duration_ms": {"field": "took", "scale": 1000}},
         errors=[{"field": "code", "op": "eq", "value": 429}],
-        exclude=[{"field": "message", "op": "contains", "value": "ping"}],
+        exclude=[
+            {"field": "message", "op": "contains", "value": "ping"},
+            {"field": "level", "op": "eq", "value": "Debug"},
+        ],
     )
 
     assert (found["message"], found["error"], found["measures"]) == ("it's odd", True, {"duration_ms": 500})

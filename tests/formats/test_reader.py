@@ -49,6 +49,7 @@ def test_a_rollup_is_cut_exactly_at_the_edges_of_its_window(project):
         (Filter("message", "contains", "DECLINED"), {"pay"}),
         (Filter("pattern", "eq", "card <*> declined"), {"pay"}),
         (Filter("level", "eq", "WARNING"), {"pay"}),
+        (Filter("level", "gte", 40), {"pay"}),
         (Filter("error", "eq", False), {"cart", "pay"}),
         (Filter("region", "regex", "^eu"), {"pay"}),
         (Filter("region", "neq", "eu-1"), {"cart"}),

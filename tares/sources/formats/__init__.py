@@ -59,12 +59,10 @@ def layout_for(head: Head, stream: Stream, written_as: str | None = None) -> tup
 
         return Parquet(stream.file.path), head
     if name in ("auto", "json", "otlp") and not head.source.regex and documents.LOOKS.match(head.text):
-        requests = name == "otlp" or re.match(rf"\s*\[?{otlp.LOOKS}", head.text)
-        if requests:
+        if name == "otlp" or re.match(rf"\s*\[?{otlp.LOOKS}", head.text):
             return documents.Document("otlp", otlp.parse), head
-        return documents.Document("json", containers.json_or_wrapped), head.of(
-            islice(documents.records(head.text), SAMPLE_LINES)
-        )
+        records = islice(documents.records(head.text), SAMPLE_LINES)
+        return documents.Document("json", containers.json_or_wrapped), head.of(records)
     name = _recognise(head) if name in ("auto", "regex") else name
     if layout := _LAYOUTS[name](head):
         return layout, head
@@ -90,9 +88,8 @@ def _recognise(head: Head) -> str:
         return "mysql_slow"
     if head.share(postgres.CSV):
         return "postgres_csv"
-    if head.share(rf"(?!(?i:{text.LEVEL_WORDS})\b)(?:{containers.PREFIX})") > 0.8 and not delimited.with_headings(
-        head, "|"
-    ):
+    named_first = head.share(rf"(?!(?i:{text.LEVEL_WORDS})\b)(?:{containers.PREFIX})")
+    if named_first > 0.8 and not delimited.with_headings(head, "|"):
         return _PREFIXED
     if head.share(text.GITHUB_JOB) > 0.5 and re.search(r"Z (?:##\[|Requested labels|Current runner)", head.text):
         return "github_job"
