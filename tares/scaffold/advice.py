@@ -10,6 +10,7 @@ from tares.scaffold.project import Scaffolded
 from tares.scaffold.workflows import GITHUB_RUNNER, Hosting, secrets_to_add
 
 _TICK_WORKFLOW = ".github/workflows/tares-tick.yml"
+_FREE_MINUTES = 2000
 
 
 def observations(made: Scaffolded) -> Iterator[str]:
@@ -41,7 +42,8 @@ def next_steps(made: Scaffolded, hosting: Hosting) -> Iterator[str]:
         )
     needs_github = any(source.type == "github" for source in catalog.sources.values())
     outside = " (outside Actions, set GITHUB_REPOSITORY and GITHUB_TOKEN first)" if needs_github else ""
-    yield f"Try it{outside}: `tares doctor`, then `tares replay` to see what it would have found."
+    rehearsal = "`tares replay` to see what it would have found" if made.logs else "`tares tick --dry-run`"
+    yield f"Try it{outside}: `tares doctor`, then {rehearsal}."
     if not catalog.notify:
         yield "Nobody is told of an incident yet: add a `notify` entry to the catalog, then run `tares validate`."
     secrets = secrets_to_add(catalog)
@@ -54,10 +56,10 @@ def next_steps(made: Scaffolded, hosting: Hosting) -> Iterator[str]:
 
 def cost(made: Scaffolded) -> str:
     month = estimate(made.catalog, tick_workflow(read_workflows(made.catalog.root)), {})
-    models = f"about ${month.expected_usd - month.actions.expected_usd:.2f} for models"
-    if not month.actions.expected_usd:
-        return f"A month costs {models}."
-    return (
-        f"A month costs {models} and, in a private repository, ${month.actions.expected_usd:.2f} for "
-        f"{month.actions.minutes:,} Actions minutes. GitHub's free plan includes 2,000, enough for --every 30m."
-    )
+    minutes, for_models = month.actions.minutes, month.expected_usd - month.actions.expected_usd
+    text = f"Expect models to cost ${for_models:.2f} a month." if for_models else "No priced model is in use."
+    if month.actions.expected_usd:
+        text += f" In a private repository, {minutes:,} Actions minutes a month cost ${month.actions.expected_usd:.2f}"
+        free = f"the free plan's {_FREE_MINUTES:,}"
+        text += f"; `--every 30m` fits in {free}." if minutes > _FREE_MINUTES else f", or nothing within {free}."
+    return text

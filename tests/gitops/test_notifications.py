@@ -26,7 +26,6 @@ def told(hook):
 def recover(project):
     """The outage ends at 10:30."""
     project.tick("10:30")
-    project.tick("11:00")
     return project.tick("11:50")
 
 
@@ -136,7 +135,7 @@ def test_a_message_waits_for_a_target_that_is_down_and_holds_up_no_other(project
 def test_an_incident_that_a_target_was_down_for_is_still_told_but_not_to_a_new_target(project, hook, github):
     notify(project, WEBHOOK)
     log_outage(project, "checkout")
-    hook.fail(Answer(400), times=4)
+    hook.fail(Answer(400), times=3)
     project.tick("10:10")
     recover(project)
     hook.requests.clear()

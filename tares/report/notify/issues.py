@@ -15,8 +15,9 @@ from tares.catalog.endpoints import ca_file_of, headers_of, url_of
 from tares.catalog.model import Notify
 from tares.core.errors import TaresError
 from tares.core.text import clip, inert, one_line, plural
-from tares.report.markdown import escape, fenced
+from tares.report.markdown import escape, fenced, unmentioned
 from tares.report.notify.message import Message
+from tares.report.site.notes import note_html
 from tares.report.words import utc
 from tares.state.facts import Notified
 
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
 # GitHub allows 80 creations a minute, and asks for writes to be a second apart.
 MOST_PER_TICK = 10
 PAUSE_SECONDS = 1.0
-_LONGEST_NOTE = 8000
+_LONGEST_NOTE = 4000
+_LONGEST_HTML = 30_000
 _GONE = (404, 410)
 
 
@@ -84,22 +86,28 @@ def _find_open(github: GitHub, marker: str) -> int | None:
 
 
 def _title(message: Message) -> str:
-    named = not message.entity or message.entity in message.headline
-    title = message.headline if named else f"{message.entity}: {message.headline}"
-    return one_line(inert(title).replace("@", "@\u200b"), 200)
+    subject = message.entity or message.status
+    title = message.headline if subject in message.headline else f"{subject}: {message.headline}"
+    return one_line(unmentioned(inert(title)), 200)
 
 
 def _body(message: Message) -> str:
     since = f", since {utc(message.since)}" if message.since else ""
-    note = clip(message.note, _LONGEST_NOTE) if not message.is_over and message.note != message.headline else ""
     paragraphs = [
         f"**{escape(message.heading)}**{since}",
         escape(message.headline),
         "\n".join(f"- {escape(number)}" for number in message.numbers),
         message.line and fenced(message.line),
         message.next_step and f"**Next step:** {escape(message.next_step)}",
-        "\n".join(f"> {escape(line)}" for line in note.splitlines()),
+        _quoted(message.note) if message.note not in ("", message.headline) else "",
         escape(message.remark),
         message.url and f"[Open the report](<{message.url}>)",
     ]
     return "\n\n".join(filter(None, paragraphs))
+
+
+def _quoted(note: str) -> str:
+    """As HTML on one line, in which GitHub looks for no more Markdown."""
+    html = unmentioned(str(note_html(inert(clip(note, _LONGEST_NOTE))))).replace("\n", "&#10;")
+    # A table can grow past what GitHub accepts, and an issue that is refused would be refused for ever.
+    return f"<blockquote>{html}</blockquote>" if len(html) <= _LONGEST_HTML else ""

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tares.core.records import Line
 from tares.core.text import one_line, plural
@@ -54,8 +55,8 @@ def compose(news: News, ledger: Ledger, store: Store, site_url: str | None) -> M
         )
     return Message(
         event=news.event,
-        status="Blind",
-        headline="Tares could not watch some logs",
+        status="Tares is blind",
+        headline="Some logs are not being watched",
         numbers=_first_few([cause.reason for cause in news.causes]),
         next_step=news.causes[0].fix,
         url=site_url,
@@ -63,25 +64,29 @@ def compose(news: News, ledger: Ledger, store: Store, site_url: str | None) -> M
 
 
 def _about_incident(news: News, incident: Incident, ledger: Ledger, store: Store, site_url: str | None) -> Message:
-    signals = sorted(incident.signals.values(), key=lambda signal: signal.score, reverse=True)
-    lead = ledger.findings.get(incident.lead or "")
-    line = _cited_line(incident, store)
-    return Message(
+    message = Message(
         event=news.event,
         status="Opened and closed" if news.missed_opening else _STATUS[news.event],
-        headline=one_line(incident.headline or (signals[0].text if signals else "Unreviewed signals"), 200),
+        headline=one_line(incident.headline, 200),
         incident=incident.id,
         project=incident.project,
         label=incident.label,
         entity=incident.entity,
         verdict=incident.verdict if incident.findings else "unreviewed",
         since=incident.onset,
+        remark=one_line(_remark(incident, ledger), 300),
+        url=incident_url(site_url, incident.id),
+    )
+    if incident.closed and not news.missed_opening:
+        return message  # The numbers again would read as if it were still broken.
+    signals = sorted(incident.signals.values(), key=lambda signal: signal.score, reverse=True)
+    lead, line = ledger.findings.get(incident.lead or ""), _cited_line(incident, store)
+    return replace(
+        message,
         numbers=_first_few([signal.text for signal in signals]),
         line=one_line(line.message, 300) if line else None,
-        next_step="" if incident.closed else incident.next_step,
-        remark=one_line(_remark(incident, ledger), 300),
+        next_step=incident.next_step if lead else "Look into it yourself: no agent could.",
         note=lead.note if lead else "",
-        url=incident_url(site_url, incident.id),
     )
 
 
