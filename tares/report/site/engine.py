@@ -1,10 +1,11 @@
 """Jinja, with the filters that the templates use."""
 
+from contextlib import suppress
 from datetime import datetime
 from functools import cache, lru_cache
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from tares.core.text import clip, one_line, plural
@@ -32,6 +33,9 @@ def environment() -> Environment:
         auto_reload=False,
         optimized=False,  # A fresh runner compiles them all, and folding constants costs more than it saves.
     )
+    # Compiling is most of a small site's cost. A machine without a safe temporary folder just pays it each time.
+    with suppress(OSError, RuntimeError):
+        jinja.bytecode_cache = FileSystemBytecodeCache(pattern="tares-%s.cache")
     for filters in (
         (note_html, number, when, with_code),
         (clip, one_line, plural, rfc3339),
