@@ -16,7 +16,7 @@ from tares.sources.seam import Reader
 from tares.watch.assessment import Question, Scope
 from tares.watch.signals import assess
 from tares.watch.signals.cells import ERRORS
-from tares.watch.signals.changes import LOOK_BACK, changes_in, near
+from tares.watch.signals.changes import LOOK_BACK, changes_in, near, thing_of
 from tares.watch.signals.entities import selector
 
 _PATTERNS = 4
@@ -82,8 +82,8 @@ class Dig:
         if reader := self._readers.get(signal.source):
             with self._reading(signal.source):
                 if reader.source.changes:
-                    lines += reader.sample(during, [ERRORS], 20, pick="newest").lines
-                    lines = [line for line in lines if line.labels.get(self._label, self._entity) == self._entity][-3:]
+                    failed = reader.sample(during, [ERRORS], 200, pick="newest").lines
+                    lines = [line for line in failed if thing_of(line, self._label)[0] == self._entity][-3:]
                 else:
                     compared = reader.read(before).held_from <= before.start
                     shifts, lines = self._shifts(reader, signal, during, before)

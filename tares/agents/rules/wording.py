@@ -1,5 +1,6 @@
 """Headlines, next steps and notes. Only a note is Markdown, and in it whatever a log supplied is in code spans."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
@@ -12,7 +13,7 @@ from tares.core.time import SECOND, Window, format_duration
 from tares.sources.rollup import Group
 from tares.watch.signals.blame import blames, together
 from tares.watch.signals.changes import LOOK_BACK
-from tares.watch.signals.frame import lasting, number
+from tares.watch.signals.words import lasting, number
 
 _TROUBLE = {
     "error_rate": "errors",
@@ -24,6 +25,8 @@ _TROUBLE = {
     "condition": "alert",
 }
 _VERSIONS = ("version", "release", "tag", "sha", "commit")
+_COMPLAINT = re.compile("error|fail|fatal|denied|exception", re.IGNORECASE)
+_EXCERPT_ROWS = 10
 _BY_RULES = "Measured by rules, not by a model: a change that came first is a lead, not a proven cause."
 
 
@@ -50,7 +53,7 @@ def explanation(signals: Sequence[Signal], dug: Dug, verdict: str | None) -> Con
     change, pattern = _last_before(changes, lead), lead.pattern or next((s.pattern for s in dug.shifts), None)
     began = f"{_TROUBLE[lead.kind]} began at {_clock(lead.onset)}"
     if lead.kind == "failed_change":
-        what = f"change failed at {_clock(lead.latest)}: {_about(dug.lines[-1])}" if dug.lines else lead.text
+        what = f"change failed at {_clock(lead.latest)}: {_cause(dug.lines[-1])}" if dug.lines else lead.text
     elif lead.kind == "condition":
         what = lead.text
     elif change:
@@ -60,7 +63,7 @@ def explanation(signals: Sequence[Signal], dug: Dug, verdict: str | None) -> Con
     paragraphs = [f"**Onset:** {lead.onset:%Y-%m-%d %H:%M:%S} UTC, in {_code(lead.source)}.", _measured(signals)]
     paragraphs += [_shifts(dug, lead), _changes(changes, lead)]
     if lead.kind == "failed_change":
-        paragraphs.insert(2, "\n".join(f"- {_code(_about(line))}" for line in dug.lines))
+        paragraphs[2:2] = map(_failure, dug.lines[-1:])
     elif dug.changes is not None and not change:
         paragraphs.append(f"No change to it was recorded in the {format_duration(LOOK_BACK)} before the onset.")
     lines = [*(signal.line for signal in signals if signal.line), *dug.lines, *changes]
@@ -145,6 +148,21 @@ def _about(change: Line) -> str:
     said = one_line(change.message.strip().partition("\n")[0], 160)
     versions = [one_line(value, 20) for name, value in change.labels.items() if name in _VERSIONS and value not in said]
     return " ".join([said or "a change", *versions])
+
+
+def _cause(failure: Line) -> str:
+    """In an excerpt of a job's log, the last line that is more than the runner's report of an exit code."""
+    excerpt = [row for row in _excerpt(failure) if _COMPLAINT.search(row) and "exit code" not in row]
+    return excerpt[-1].removeprefix("##[error]") if excerpt else _about(failure)
+
+
+def _failure(failure: Line) -> str:
+    ending = [f"- {_code(row)}" for row in _excerpt(failure)[-_EXCERPT_ROWS:]]
+    return "\n".join([f"**Failed:** {_code(_about(failure))}", *["", "Its log ends:", ""] * bool(ending), *ending])
+
+
+def _excerpt(failure: Line) -> list[str]:
+    return [row.strip() for row in failure.message.strip().splitlines()[1:] if row.strip()]
 
 
 def _gap(change: Line, signal: Signal) -> str:

@@ -38,7 +38,7 @@ def assess(question: Question, baseline: Rollups | None) -> Assessment:
         signals=tuple(_continued(signal, incidents.get(signal.entity), question) for signal in signals),
         muted=tuple(muted),
         healthy=tuple(e for e, incident in incidents.items() if e not in troubled and _is_well(incident, sources)),
-        counts=counts_of(question),
+        counts=counts_of(question, {name: found.volumes for name, found in sources.items()}),
         recent=recent_lines(question),
         learned=learned if learned.num_rows else None,
     )

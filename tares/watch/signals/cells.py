@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from tares.catalog.model import PATTERN, Filter, Mute, Schedule
-from tares.core.time import HOUR, MINUTE, Window
+from tares.core.time import HOUR, MINUTE, Window, floor_to
 from tares.sources.engine import cursor
 from tares.sources.rollup import spreads_sql
 from tares.sources.sql import instant, literal
-from tares.watch.assessment import Question, Scope
+from tares.watch.assessment import Count, Question, Scope
 from tares.watch.signals.entities import muted_part
 
 SOURCE = ""
@@ -37,7 +37,9 @@ class Cells:
         self.step = MINUTE if self.mutes or self.window.length <= _BY_THE_MINUTE else self.slot
         self.db = cursor()
         self._parts: dict[str, list[str]] = {"cells": [], "bins": []}
-        for window in filter(None, (self.window, self.before)):
+        # A step that straddled the window's start would belong to both sides; without one, a single rollup will do.
+        aligned = floor_to(self.window.start, self.step) == self.window.start
+        for window in filter(None, [self.span] if aligned else [self.window, self.before]):
             errors = self._add(window, False, self.filters, self.reader.measures)
             if self.reader.sparse:
                 self._add(window, True, self.filters, self.reader.measures)
@@ -46,6 +48,15 @@ class Cells:
         for table, parts in self._parts.items():
             self.db.execute(f"CREATE TEMP TABLE {table} AS {' UNION ALL '.join(parts)}")
         self.db.execute(f"INSERT INTO cells SELECT * REPLACE ('{SOURCE}' AS entity) FROM cells WHERE pattern = 0")
+
+    def volumes(self) -> list[Count]:
+        """The page's counts for the key label, which so need no rollup of their own."""
+        rows = self.db.execute(
+            f"""SELECT entity, sum(if(now, events, 0)), sum(if(now, 0, events)) FROM cells
+                WHERE pattern = 0 AND entity NOT IN ('{SOURCE}', ?) GROUP BY entity""",
+            [self.source],
+        )
+        return [Count(*row) for row in rows.fetchall()]
 
     def has_muted(self, entity: str) -> bool:
         found = self.db.execute("FROM cells WHERE muted AND entity = ? LIMIT 1", [entity]).fetchall()
@@ -67,7 +78,8 @@ class Cells:
         rollup = self.reader.rollup(window, by, filters, measures=measures, step=self.step)
         column = {label: f"by_{position}" for position, label in enumerate(by)}
         text = f"coalesce({column[PATTERN]}, '')" if by_pattern else "''"
-        head = f"""{window is self.window} AS now, time, coalesce(nullif(by_0, ''), {literal(self.source)}) AS entity,
+        now = "false" if window == self.before else f"time > {instant(self.window.start - self.step)}"
+        head = f"""{now} AS now, time, coalesce(nullif(by_0, ''), {literal(self.source)}) AS entity,
             {f"(md5_number_lower({text}) >> 33) + 1" if by_pattern else 0}::BIGINT AS pattern, {text} AS text,
             coalesce({" OR ".join(self._holds(mute, column) for mute in self.mutes) or "false"}, false) AS muted"""
         for table, rows in (("cells", rollup.counts), ("bins", rollup.histograms)):

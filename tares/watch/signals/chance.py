@@ -1,22 +1,24 @@
-"""How far a measurement is from what chance and ordinary noise would give, in standard deviations."""
+"""How likely a measurement is in a healthy window, given chance and the noise that its neighbours show."""
 
 from collections.abc import Iterable
-from math import exp, hypot, lgamma, log, log1p, sqrt
-from statistics import NormalDist, fmean
+from math import erfc, exp, hypot, lgamma, log, log1p, sqrt
+from statistics import NormalDist
 
-FALSE_ALARMS = 0.003
+FALSE_ALARMS = 0.002
 """The chance that one kind of test may take of alarming on a healthy window, shared by all that it tests."""
 
-_NORMAL = NormalDist()
-_NOISES = [step / 10 for step in range(16)]
-_OUTLIER = 4.0
-"""A squared deviation counts for this much at most, so that one recovery does not pass for noise."""
-_CAPPED_MEAN, _CAPPED_SPREAD = 0.92, 1.13
-"""Of a standard normal's square, capped in that way."""
+_NOISES = {1.0: 0.88, 2.0: 0.11, 3.5: 0.009, 6.0: 0.001}
+"""Multiples of a calm source's noise, and how likely each is before looking."""
+_FEWEST_TO_TELL = 8
+_RECOVERIES = 0.02
+"""How often a fall is the end of real trouble, and says nothing about noise."""
+
+Fall = tuple[float, float]
+"""Its z, and the deviation that chance alone gives the logarithm of its change."""
 
 
-def needed(tests: float) -> float:
-    return -_NORMAL.inv_cdf(FALSE_ALARMS / max(tests, 0.1))
+def tail(z: float) -> float:
+    return erfc(z / sqrt(2)) / 2
 
 
 def count_z(count: float, expected: float, known: float) -> float:
@@ -26,33 +28,42 @@ def count_z(count: float, expected: float, known: float) -> float:
     share = expected / (expected + known)
     exactly = lgamma(count + known) - lgamma(known) - lgamma(count + 1) + count * log(share) + known * log1p(-share)
     decay = share * max(1.0, (count + known) / (count + 1))
-    tail = exactly - log1p(-decay)
-    return sqrt(-2 * tail) if tail < -700 else max(0.0, -_NORMAL.inv_cdf(min(exp(tail), 0.5)))
+    at_least = exactly - log1p(-decay)
+    return sqrt(-2 * at_least) if at_least < -700 else -NormalDist().inv_cdf(exp(min(at_least, log(0.5))))
 
 
-def despite_noise(z: float, ratio: float, noise: float) -> float:
-    """Real rates also wander from window to window, by a factor whose logarithm has the deviation `noise`."""
-    return 1 / hypot(1 / z, noise / log(ratio)) if z > 0 and ratio > 1 else 0.0
-
-
-def count_fall(count: float, expected: float, known: float) -> tuple[float, float]:
-    """The z and the ratio of a count below its expectation. Both are 0 for any other count."""
-    if count >= expected:
-        return 0.0, 0.0
+def count_fall(count: float, expected: float, known: float) -> Fall:
+    """The z is 0 for a count that did not fall, or is too small to say anything about noise."""
+    if count >= expected or count + known < _FEWEST_TO_TELL:
+        return 0.0, 1.0
     share, total = expected / (expected + known), count + known
     deviance = known * log(known / (total * (1 - share))) + (count and count * log(count / (total * share)))
-    return sqrt(max(2 * deviance, 0.0)), (expected + 0.5) / (count + 0.5)
+    return sqrt(max(2 * deviance, 0.0)), 1 / sqrt(total * share * (1 - share))
 
 
-def noise_of(falls: Iterable[tuple[float, float]], least: float) -> float:
-    """The noise that would explain how far entities fell. Outages only raise numbers, so they cannot inflate it."""
-    falls = [fall for fall in falls if fall[0] > 0]
+class Noise:
+    """Real rates wander from window to window by more than chance. Entities that fell show by how much.
 
-    def unexplained(noise: float) -> float:
-        return fmean(min(despite_noise(z, ratio, noise) ** 2, _OUTLIER) for z, ratio in falls) - _CAPPED_MEAN
+    An outage only raises numbers, so however wide it is, it cannot pass for noise. A noise is the deviation of the
+    logarithm of a rate's change.
+    """
 
-    if len(falls) < 3 or unexplained(least) <= _CAPPED_SPREAD / sqrt(len(falls)) / 2:
-        return least
-    # An estimate from few entities is as often too low as too high, and too low is the costly mistake.
-    margin = 1 + 1 / sqrt(len(falls))
-    return max(least, margin * next((noise for noise in _NOISES if unexplained(noise) <= 0), _NOISES[-1]))
+    def __init__(self, falls: Iterable[Fall], calm: float) -> None:
+        changes = [(z * error, error) for z, error in falls if z > 0]
+        evidence = {
+            calm * times: log(prior) + sum(log(_density(size, hypot(error, calm * times))) for size, error in changes)
+            for times, prior in _NOISES.items()
+        }
+        best = max(evidence.values())
+        self._weights = {noise: exp(value - best) for noise, value in evidence.items()}
+
+    def chance_of(self, z: float, ratio: float, tests: float) -> float:
+        """That one of so many tests shows a rise by `ratio`, which would be `z` deviations without noise."""
+        if z <= 0 or ratio <= 1:
+            return 1.0
+        chances = {noise: min(tests * tail(1 / hypot(1 / z, noise / log(ratio))), 1) for noise in self._weights}
+        return sum(weight * chances[noise] for noise, weight in self._weights.items()) / sum(self._weights.values())
+
+
+def _density(size: float, deviation: float) -> float:
+    return exp(-((size / deviation) ** 2) / 2) / deviation + _RECOVERIES / 3

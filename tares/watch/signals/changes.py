@@ -11,7 +11,7 @@ from tares.catalog.model import Filter
 from tares.core.errors import SourceError
 from tares.core.records import Line, Signal
 from tares.core.text import one_line
-from tares.core.time import DAY, HOUR, Window
+from tares.core.time import DAY, EPOCH, HOUR, Window
 from tares.sources.engine import cursor
 from tares.sources.seam import Reader
 from tares.state.rollups import schema
@@ -42,14 +42,19 @@ _NOT_DONE = (
 
 def examine_changes(scope: Scope, question: Question, stored: pyarrow.Table) -> Examined:
     reader, trigger = scope.reader, question.trigger
-    window, label = _reach(scope, question), trigger.key_field
-    failures = reader.sample(window, [*trigger.filters, ERRORS], _MOST, pick="newest").lines
-    done = _successes(reader, window.span(scope.before or window), trigger.filters)
-    successes = {_thing(line, label): line.time for line in done}
+    # When a mute ends, what failed during it and still stands is reported.
+    ended = [mute for mute in question.mutes if mute.until and scope.window.start < mute.until <= scope.window.end]
+    starts = [max(mute.start or EPOCH, scope.window.end - DAY) for mute in ended]
+    window, label = Window(min([(scope.before or scope.window).start, *starts]), scope.window.end), trigger.key_field
+    newest = reader.sample(window, trigger.filters, _MOST, pick="newest")
+    failures = [line for line in newest.lines if line.error]
+    if newest.matched > _MOST:
+        failures = list(reader.sample(window, [*trigger.filters, ERRORS], _MOST, pick="newest").lines)
+    successes = {thing_of(line, label): line.time for line in _successes(newest.lines, reader, window, trigger.filters)}
     standing: dict[tuple[str, str], list[Line]] = {}
     for line in failures:
-        thing = _thing(line, label)
-        owed = line.time >= scope.window.start or is_muted(line, question.mutes)
+        thing = thing_of(line, label)
+        owed = line.time >= scope.window.start or is_muted(line, ended)
         if owed and line.time >= successes.get(thing, line.time):
             standing.setdefault(thing, []).append(line)
     signals, muted = list[Signal](), list[Signal]()
@@ -94,17 +99,8 @@ def near(changes: Sequence[Line], label: str, entity: str, onset: datetime) -> t
     return tuple(sorted(list(picked.values())[:_SHOWN], key=lambda line: line.time))
 
 
-def _reach(scope: Scope, question: Question) -> Window:
-    """When a mute ends, what failed during it and still stands is reported."""
-    window = scope.window
-    ended = [mute for mute in question.mutes if mute.until and window.start < mute.until <= window.end]
-    starts = [max(mute.start or window.end - DAY, window.end - DAY) for mute in ended]
-    return Window(min([window.start, *starts]), window.end)
-
-
-def _successes(reader: Reader, window: Window, filters: Sequence[Filter]) -> list[Line]:
+def _successes(lines: Sequence[Line], reader: Reader, window: Window, filters: Sequence[Filter]) -> list[Line]:
     """Neither a commit nor a change that was only begun, or called off, puts a failure right."""
-    lines = reader.sample(window, filters, _MOST, pick="newest").lines
     undone: set[str] = set()
     if lines and not set(_STATUS) & set(reader.labels):
         by_field = reader.sample(window, [*filters, Filter("status", "regex", _NOT_DONE)], _MOST, pick="newest")
@@ -117,7 +113,7 @@ def _successes(reader: Reader, window: Window, filters: Sequence[Filter]) -> lis
     return [line for line in lines if not line.error and is_done(line)]
 
 
-def _thing(line: Line, label: str) -> tuple[str, str]:
+def thing_of(line: Line, label: str) -> tuple[str, str]:
     """The entity, and what of it was changed."""
     entity = next((line.labels[name] for name in (label, *_STAND_INS) if name in line.labels), line.source)
     what = (f"{name}={line.labels[name]}" for name in _IDENTITY if name in line.labels and name != label)

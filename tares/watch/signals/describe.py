@@ -15,8 +15,9 @@ from tares.sources.rollup import groups
 from tares.watch.signals.blame import tells_most
 from tares.watch.signals.cells import ERRORS, SOURCE
 from tares.watch.signals.entities import entity_of, is_muted, selector
-from tares.watch.signals.frame import Frame, Hit, percent
+from tares.watch.signals.frame import Frame, Hit
 from tares.watch.signals.history import Key
+from tares.watch.signals.words import percent
 
 PATTERN_KEPT = 200
 _INSTANT = timedelta(milliseconds=1)

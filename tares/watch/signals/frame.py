@@ -1,19 +1,21 @@
 """One source's window, totalled and laid beside what is usual: what each test is given, and what it returns."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Literal
 
 from tares.core.records import SignalKind
-from tares.core.time import MINUTE, Window, format_duration
+from tares.core.time import MINUTE, Window
 from tares.watch.signals.cells import SOURCE, Cells, floored, totals_sql, touches
-from tares.watch.signals.chance import despite_noise
+from tares.watch.signals.chance import FALSE_ALARMS, Fall, Noise, tail
 from tares.watch.signals.history import Era, History, Key, Usual
 
 BEYOND_PEAK = 1.5
 """How far a count must exceed the peaks that its entity reaches in ordinary times."""
 
+_MOST_CLUMPING = 2.5
 _PIECE = 10 * MINUTE
 
 
@@ -72,7 +74,8 @@ class Trial:
     hit: Hit
     z: float
     ratio: float
-    needed: float
+    tests: float
+    """Among how many it shares the chance of a false alarm."""
 
 
 class Frame:
@@ -93,6 +96,27 @@ class Frame:
     def comparisons(self) -> Iterator[tuple[Piece, dict[Key, Usual], Era]]:
         eras: tuple[Era, ...] = ("all", "early")
         return ((p, self.history.usual[era], era) for era in eras if self.history.usual[era] for p in self.pieces)
+
+    def doubt(self, piece: Piece, entity: str) -> None:
+        if piece.window.end == self.cells.window.end:
+            self.doubts.add(entity)
+
+    @cached_property
+    def clumping(self) -> float:
+        """How many errors the typical entity logs for one failure, as retries do: their variance over their mean."""
+        [(typical,)] = self.cells.db.execute(
+            f"""WITH steps AS (
+                    SELECT entity, time, sum(errors) AS errors FROM cells
+                    WHERE NOT now AND NOT muted AND pattern = 0 AND entity <> '{SOURCE}'
+                      AND (entity, {floored(self.cells.slot)}) NOT IN (SELECT (entity, time) FROM unusual)
+                    GROUP BY ALL
+                )
+                SELECT median(clump) FROM (
+                    SELECT var_samp(errors) / avg(errors) AS clump FROM steps GROUP BY entity
+                    HAVING count(*) >= 5 AND sum(errors) >= 2
+                )"""
+        ).fetchall()
+        return min(max(float(typical or 1), 1.0), _MOST_CLUMPING)
 
     def within(self, window: Window) -> str:
         """The SQL condition for the cells or bins of a piece."""
@@ -119,22 +143,10 @@ class Frame:
         return list(pieces.values())
 
 
-def beyond_chance(trials: Iterable[Trial], noise: Callable[[], float]) -> list[Hit]:
+def beyond_chance(trials: Iterable[Trial], falls: Iterable[Fall], calm: float) -> list[Hit]:
     """Most windows have no trial left to judge, and are spared estimating the noise."""
-    likely = [trial for trial in trials if trial.z >= trial.needed]
-    usual_noise = noise() if likely else 0.0
-    return [trial.hit for trial in likely if despite_noise(trial.z, trial.ratio, usual_noise) >= trial.needed]
-
-
-def number(value: float) -> str:
-    return (
-        f"{value:,.0f}" if abs(value) >= 100 or value == round(value) else f"{value:.{3 if abs(value) >= 10 else 2}g}"
-    )
-
-
-def percent(share: float) -> str:
-    return f"{share:.0%}" if share >= 0.1 or not share else f"{max(share, 0.0001) * 100:.2g}%"
-
-
-def lasting(window: Window) -> str:
-    return format_duration(round(window.length / MINUTE) * MINUTE or window.length)
+    likely = [trial for trial in trials if tail(trial.z) * trial.tests <= FALSE_ALARMS]
+    if not likely:
+        return []
+    noise = Noise(falls, calm)
+    return [trial.hit for trial in likely if noise.chance_of(trial.z, trial.ratio, trial.tests) <= FALSE_ALARMS]

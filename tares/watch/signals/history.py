@@ -79,6 +79,8 @@ class History:
         self.usual: dict[Era, dict[Key, Usual]] = {"all": {}, "early": {}, "recent": {}}
         if slots:
             self._summarize(halved=slots >= _FEWEST_SLOTS_TO_HALVE)
+        self.patterns = {key.pattern for key in self.usual["all"]}
+        """Those of the window's patterns that some entity has on record."""
 
     def mark(self, periods: Iterable[tuple[str, Window]]) -> None:
         """Keep an entity's slots from counting as usual, now and in every later look."""

@@ -7,7 +7,7 @@ import pyarrow
 
 from tares.core.records import Signal
 from tares.core.time import HOUR, Window
-from tares.watch.assessment import Question, Scope
+from tares.watch.assessment import Count, Question, Scope
 from tares.watch.signals.cells import SOURCE, Cells
 from tares.watch.signals.describe import describe, illustrate
 from tares.watch.signals.errors import alert_hits, error_hits
@@ -32,6 +32,7 @@ class Examined:
     """Entities with an open incident that this source shows to be well."""
     unwell: set[str]
     learned: pyarrow.Table
+    volumes: list[Count] | None = None
 
 
 def examine_logs(scope: Scope, question: Question, stored: pyarrow.Table) -> Examined:
@@ -49,7 +50,7 @@ def examine_logs(scope: Scope, question: Question, stored: pyarrow.Table) -> Exa
     history.mark(_periods(frame, hits))
     unwell = (frame.doubts - routine) | {hit.key.entity for hit in hits if hit.key.entity not in routine}
     well = troubled if scope.reader.sparse else troubled & _still_logging(frame)
-    return Examined(signals, muted, well, unwell, history.learned())
+    return Examined(signals, muted, well, unwell, history.learned(), cells.volumes())
 
 
 def _hits(frame: Frame) -> list[Hit]:

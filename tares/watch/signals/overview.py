@@ -1,10 +1,10 @@
 """The page's plain parts: counts per label, and the newest lines."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
 
 from tares.core.records import Line
 from tares.core.time import DAY, MINUTE, Window
-from tares.sources.engine import cursor
 from tares.watch.assessment import Count, Question, Scope
 from tares.watch.signals.cells import schedule_of
 from tares.watch.signals.entities import is_muted
@@ -12,14 +12,17 @@ from tares.watch.signals.entities import is_muted
 _RECENT = 3
 
 
-def counts_of(question: Question) -> dict[str, list[Count]]:
+def counts_of(question: Question, by_key: Mapping[str, list[Count] | None]) -> dict[str, list[Count]]:
+    """`by_key` has the counts for the key label, for the sources whose signals needed them anyway."""
     counts = {}
     for label in schedule_of(question).summary_by:
         now, before = Counter[str](), Counter[str]()
         for scope in question.scopes:
-            now.update(_events(scope, scope.window, label, question))
-            before.update(_events(scope, scope.before, label, question))
-        values = (Count(value, now[value], before[value]) for value in now.keys() | before.keys())
+            known = by_key[scope.reader.source.name] if label == question.trigger.key_field else None
+            for count in _counted(scope, label, question) if known is None else known:
+                now[count.value] += count.now
+                before[count.value] += count.before
+        values = (Count(value, now[value], before[value]) for value in now)
         counts[label] = sorted(values, key=lambda count: (-abs(count.now - count.before), -count.now, count.value))
     return counts
 
@@ -29,7 +32,7 @@ def recent_lines(question: Question) -> tuple[Line, ...]:
     for scope in question.scopes:
         last_minute = scope.window.overlap(Window(scope.window.end - MINUTE, scope.window.end))
         # Sorting the last minute is much less work than sorting the window, and is usually enough.
-        for window in filter(None, (last_minute, scope.window)):
+        for window in filter(None, (None if scope.reader.sparse else last_minute, scope.window)):
             newest = scope.reader.sample(window, question.trigger.filters, _RECENT, pick="newest").lines
             if len(newest) == _RECENT:
                 break
@@ -37,9 +40,9 @@ def recent_lines(question: Question) -> tuple[Line, ...]:
     return tuple(sorted(lines, key=lambda line: line.time))
 
 
-def _events(scope: Scope, window: Window | None, label: str, question: Question) -> dict[str, int]:
-    if window is None:
-        return {}
-    db = cursor()
-    db.register("counts", scope.reader.rollup(window, [label], question.trigger.filters, step=DAY).counts)
-    return dict(db.execute("SELECT by_0, sum(events) FROM counts WHERE by_0 <> '' GROUP BY by_0").fetchall())
+def _counted(scope: Scope, label: str, question: Question) -> Iterator[Count]:
+    for window in filter(None, (scope.window, scope.before)):
+        rows = scope.reader.rollup(window, [label], question.trigger.filters, step=DAY).counts
+        for value, events in zip(rows["by_0"].to_pylist(), rows["events"].to_pylist(), strict=True):
+            if value:
+                yield Count(value, events, 0) if window is scope.window else Count(value, 0, events)

@@ -8,16 +8,17 @@ from statistics import median
 import pyarrow
 
 from tares.watch.signals.cells import SOURCE
-from tares.watch.signals.chance import count_fall, count_z, needed, noise_of
-from tares.watch.signals.frame import BEYOND_PEAK, Frame, Hit, Piece, Tally, Trial, beyond_chance, lasting, number
+from tares.watch.signals.chance import count_fall, count_z
+from tares.watch.signals.frame import BEYOND_PEAK, Frame, Hit, Piece, Tally, Trial, beyond_chance
 from tares.watch.signals.history import Key, Usual
+from tares.watch.signals.words import lasting, number
 
 _FEWEST = 5
 _RISE = 2
 _TOTAL_RISE = 3
 _BEYOND_PEAK = 1.25
-_LEAST_NOISE = 0.15
-_LEAST_COUNT_NOISE = 0.35
+_CALM = 0.12
+_CALM_COUNTS = 0.25
 """How many queries cross a logging threshold swings more than how many there are."""
 _LEAST_WIDTH = 0.3
 _P95_Z = 1.645
@@ -55,37 +56,38 @@ def slow_hits(frame: Frame) -> list[Hit]:
         measured = [tally for key, tally in piece.tallies.items() if key.measure]
         tests = len(measured) * len(frame.pieces)
         pairs = [_Pair(tally, usual[tally.key]) for tally in measured if tally.key in usual]
-        hits += _shifts(frame, piece, pairs, needed(2 * tests)) if pairs else []
+        hits += _shifts(frame, piece, pairs, 2 * tests) if pairs else []
         if frame.cells.reader.sparse and Key(SOURCE) in usual:
             unseen = Usual(usual[Key(SOURCE)].seconds)
             new = [_Pair(tally, unseen) for tally in measured if tally.key not in usual and era == "all"]
-            hits += _totals(frame, piece, pairs + new, needed(tests))
+            hits += _totals(frame, piece, pairs + new, tests)
     return hits
 
 
-def _shifts(frame: Frame, piece: Piece, pairs: list[_Pair], z_needed: float) -> list[Hit]:
+def _shifts(frame: Frame, piece: Piece, pairs: list[_Pair], tests: float) -> list[Hit]:
     width = median(pair.width for pair in pairs)
     risen = [p for p in pairs if max(p.ratio(p.now.p50, p.usual.p50), p.ratio(p.now.p95, p.usual.p95)) >= _RISE]
-    if piece is frame.whole:
-        frame.doubts |= {pair.now.key.entity for pair in risen if not pair.now.key.pattern}
+    for pair in risen:
+        if not pair.now.key.pattern:
+            frame.doubt(piece, pair.now.key.entity)
     risen = [pair for pair in risen if min(pair.now.events, pair.usual.events) >= _FEWEST]
     trials = [
         trial
         for pair, above in zip(risen, _counts_above(frame, piece, risen), strict=True)
-        for trial in _shift_trials(pair, piece, *above, width, z_needed)
+        for trial in _shift_trials(pair, piece, *above, width, tests)
     ]
-    falls = ((-z, 1 / ratio) for z, ratio in (pair.median_shift(width) for pair in pairs))
-    return beyond_chance(trials, lambda: noise_of(falls, _LEAST_NOISE))
+    falls = ((-z, log(ratio) / z) for z, ratio in (pair.median_shift(width) for pair in pairs) if z < 0)
+    return beyond_chance(trials, falls, _CALM)
 
 
-def _shift_trials(pair: _Pair, piece: Piece, moved: int, slow: int, width: float, z_needed: float) -> Iterator[Trial]:
+def _shift_trials(pair: _Pair, piece: Piece, moved: int, slow: int, width: float, tests: float) -> Iterator[Trial]:
     now, usual = pair.now, pair.usual
     z, ratio = pair.median_shift(width)
     # A median between two humps, such as cache hits and misses, can jump from one to the other while nothing moves.
     if ratio >= _RISE and now.p50 > _BEYOND_PEAK * usual.peak_p50 and moved >= _MOST_EVENTS * now.events:
         text = f"median {now.key.measure} rose to {number(now.p50)} from {number(usual.p50)}"
         hit = _hit(pair, piece, f"{text} (p95 {number(now.p95)} from {number(usual.p95)})", ratio)
-        yield Trial(replace(hit, column="p50", now=now.p50, usual=usual.p50, score=hit.score + 5), z, ratio, z_needed)
+        yield Trial(replace(hit, column="p50", now=now.p50, usual=usual.p50, score=hit.score + 5), z, ratio, tests)
     ratio = pair.ratio(now.p95, usual.p95)
     if ratio >= _RISE and now.p95 > _BEYOND_PEAK * usual.peak_p95 and slow >= _FEWEST:
         # Latencies have heavy tails and stray pauses, so a fair share of slow events is expected anyway.
@@ -93,7 +95,7 @@ def _shift_trials(pair: _Pair, piece: Piece, moved: int, slow: int, width: float
         z = count_z(slow, share * now.events, 0.05 * usual.events + 1)
         text = f"p95 {now.key.measure} rose to {number(now.p95)} from {number(usual.p95)}"
         text += f" ({slow:,} of {now.events:,} events were slow)"
-        yield Trial(_hit(pair, piece, text, ratio), z, ratio, z_needed)
+        yield Trial(_hit(pair, piece, text, ratio), z, ratio, tests)
 
 
 def _slow_from(pair: _Pair) -> float:
@@ -118,7 +120,7 @@ def _counts_above(frame: Frame, piece: Piece, pairs: list[_Pair]) -> list[tuple[
     ).fetchall()
 
 
-def _totals(frame: Frame, piece: Piece, pairs: list[_Pair], z_needed: float) -> list[Hit]:
+def _totals(frame: Frame, piece: Piece, pairs: list[_Pair], tests: float) -> list[Hit]:
     """A slow-query log holds only what crossed a threshold. A slowdown adds entries, and may lower their median."""
     trials, falls = [], []
     for pair in pairs:
@@ -128,15 +130,14 @@ def _totals(frame: Frame, piece: Piece, pairs: list[_Pair], z_needed: float) -> 
         falls.append(count_fall(now.events, expected, known))
         if now.events < max(_FEWEST, _RISE * expected) or now.total < _TOTAL_RISE * total:
             continue
-        if piece is frame.whole:
-            frame.doubts.add(now.key.entity)
+        frame.doubt(piece, now.key.entity)
         if now.total / piece.slots > BEYOND_PEAK * record.peak_total:
             usually = f"usually {number(piece.expected(record.events, record))} totalling {number(total)}"
             text = f"{now.events:,} entries totalling {number(now.total)} {now.key.measure} in {lasting(piece.window)}"
             hit = _hit(pair, piece, f"{text}, {usually if record.events else 'usually none'}", now.events / expected)
             hit = replace(hit, column="total", now=now.total, usual=total, slow_from=None)
-            trials.append(Trial(hit, count_z(now.events, expected, known), now.events / expected, z_needed))
-    return beyond_chance(trials, lambda: noise_of(falls, _LEAST_COUNT_NOISE))
+            trials.append(Trial(hit, count_z(now.events, expected, known), now.events / expected, tests))
+    return beyond_chance(trials, falls, _CALM_COUNTS)
 
 
 def _hit(pair: _Pair, piece: Piece, text: str, ratio: float) -> Hit:

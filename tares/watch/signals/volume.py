@@ -10,13 +10,14 @@ from tares.core.records import SignalKind
 from tares.core.time import HOUR, MINUTE, Window
 from tares.sources.sql import instant
 from tares.watch.signals.cells import SOURCE
-from tares.watch.signals.chance import count_fall, count_z, needed, noise_of
-from tares.watch.signals.frame import BEYOND_PEAK, Frame, Hit, Piece, Trial, beyond_chance, lasting, number
+from tares.watch.signals.chance import Fall, count_fall, count_z
+from tares.watch.signals.frame import BEYOND_PEAK, Frame, Hit, Piece, Trial, beyond_chance
 from tares.watch.signals.history import Key, Usual
+from tares.watch.signals.words import lasting, number
 
 _SURGE = 3
 _FEWEST_IN_SURGE = 30
-_LEAST_NOISE = 0.3
+_CALM = 0.2
 _SETTLED = 30 * MINUTE
 """An entity that has been around for less may be a job, or still warming up."""
 _LONGEST_WAIT = 30 * MINUTE
@@ -41,9 +42,9 @@ def surge_hits(frame: Frame) -> list[Hit]:
                 ratio = tally.events / expected
                 text = f"{tally.events:,} events in {lasting(piece.window)}, {ratio:.0f} times the {number(expected)}"
                 hit = _hit(tally.key, piece.window, tally.events, expected, f"{text} expected")
-                z_needed = needed(len(tallies) * len(frame.pieces))
-                trials.append(Trial(hit, count_z(tally.events, expected, record.events), ratio, z_needed))
-        hits += beyond_chance(trials, lambda: _noise(piece, recent))  # noqa: B023
+                tests = len(tallies) * len(frame.pieces)
+                trials.append(Trial(hit, count_z(tally.events, expected, record.events), ratio, tests))
+        hits += beyond_chance(trials, _falls(piece, recent), _CALM)
     return hits
 
 
@@ -53,7 +54,7 @@ def silence_hits(frame: Frame) -> list[Hit]:
     records = {key.entity: usual for key, usual in recent.items() if key == Key(key.entity) and usual.events}
     gaps = _gaps(frame)
     growth = min(_growth(frame.whole, recent), 1.0)
-    z_needed = needed(len(records) * max(len(frame.pieces), 1))
+    tests = len(records) * max(len(frame.pieces), 1)
     stopped = any(gap.end == cells.window.end for gap in gaps.get(SOURCE, [cells.span]) if _is_long(frame, gap))
     trials = []
     for entity, record in records.items():
@@ -65,8 +66,8 @@ def silence_hits(frame: Frame) -> list[Hit]:
             whole = f"; all of {cells.source} is silent" if stopped and gap.end == cells.window.end else ""
             hit = _hit(Key(entity), gap, 0, expected, text + whole * (entity != SOURCE))
             z = count_z(record.events, record.events / expected, 1)
-            trials.append(Trial(hit, z, 2 * expected + 1, z_needed))
-    hits = beyond_chance(trials, lambda: _noise(frame.whole, recent))
+            trials.append(Trial(hit, z, 2 * expected + 1, tests))
+    hits = beyond_chance(trials, _falls(frame.whole, recent), _CALM)
     hits = sorted(hits, key=lambda hit: -hit.usual)[:_SILENCES_EXAMINED]
     own = [hit for hit in hits if hit.key.entity != SOURCE]
     found = [hit for hit in own if not _was_replaced(frame, hit, own) and _is_abrupt(frame, hit, gaps)]
@@ -79,11 +80,10 @@ def _growth(piece: Piece, recent: dict[Key, Usual]) -> float:
     return median_low([events / expected for events, expected in pairs if expected >= 5] or [1.0])
 
 
-def _noise(piece: Piece, recent: dict[Key, Usual]) -> float:
+def _falls(piece: Piece, recent: dict[Key, Usual]) -> Iterator[Fall]:
     growth = _growth(piece, recent)
     records = ((tally, recent[tally.key]) for tally in piece.entities() if tally.key in recent)
-    falls = (count_fall(t.events, piece.expected(u.events, u) * growth, u.events) for t, u in records)
-    return noise_of(falls, _LEAST_NOISE)
+    yield from (count_fall(t.events, piece.expected(u.events, u) * growth, u.events) for t, u in records)
 
 
 def _is_settled(frame: Frame, entity: str, by: datetime) -> bool:
