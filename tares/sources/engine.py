@@ -24,6 +24,7 @@ def cursor() -> duckdb.DuckDBPyConnection:
                     "autoload_known_extensions": False,
                     "temp_directory": spill,
                     "memory_limit": "1400MB",
+                    "preserve_insertion_order": False,  # Loads faster; a query that needs an order asks for it.
                 }
             )
             _database.execute("SET GLOBAL TimeZone = 'UTC'")

@@ -53,6 +53,8 @@ class Part:
 
 def scan(pieces: Iterable[Piece], window: Window, timezone: str, keep: Callable[[Part], None]) -> None:
     """Fills in each piece's block. Neighbours with the same plan share a query, however many files they are in."""
+    # Having once freed this much, glibc keeps the memory of blocks for the next instead of mapping it anew.
+    bytes(16 << 20)
     volume, table_number, block = 0, 0, None
 
     def batch_of(piece: Piece) -> tuple[str, pyarrow.Schema, int]:
