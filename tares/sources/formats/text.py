@@ -35,6 +35,12 @@ def yearless(query: Query, stamp: str, head: Head) -> str:
     return times.yearless(stamp, head.now, "%b %d %H:%M:%S", "%b %d %H:%M:%S.%f")
 
 
+def _day_first(query: Query, stamp: str, head: Head) -> str:
+    """Tomcat's and Redis's spellings are tried before the long list."""
+    common = times.formatted(stamp, "%d-%b-%Y %H:%M:%S.%f", "%d %b %Y %H:%M:%S.%f")
+    return first_of(common, times.any_time(query, stamp, head.source.timezone))
+
+
 @dataclass(frozen=True)
 class _Stamp:
     regex: str
@@ -45,7 +51,7 @@ class _Stamp:
 
 _STAMPS = [
     _Stamp(ISO, lambda query, stamp, head: times.iso(stamp, head.source.timezone)),
-    _Stamp(rf"\d\d?[-/ ]{MONTH}[-/ ]\d{{4}}[ :]{CLOCK}(?: [+-]\d{{4}}| UTC\b)?"),
+    _Stamp(rf"\d\d?[-/ ]{MONTH}[-/ ]\d{{4}}[ :]{CLOCK}(?: [+-]\d{{4}}| UTC\b)?", _day_first),
     _Stamp(rf"[A-Z][a-z][a-z] {MONTH} +\d\d? {CLOCK} \d{{4}}"),
     _Stamp(_JAVA),
     _Stamp(rf"\d\d\.\d\d\.\d{{4}} {CLOCK}"),
