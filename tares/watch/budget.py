@@ -11,6 +11,11 @@ def token_bound(text: str) -> int:
     return sum(map(_cost, _PIECES.finditer(text)))
 
 
+def likely_tokens(text: str) -> int:
+    """The same, if its words are words."""
+    return sum(ceil(len(piece[1]) / 7) if piece[1] else _cost(piece) for piece in _PIECES.finditer(text))
+
+
 def cut_to(text: str, tokens: int) -> str:
     """The text, or as much of it as surely fits, ending in an ellipsis."""
     for piece in _PIECES.finditer(text):

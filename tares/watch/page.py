@@ -1,26 +1,26 @@
 """The summary page: all that a triage agent is handed, within a fixed number of tokens."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from tares.core.records import Line, Signal
 from tares.core.text import one_line, plural
 from tares.core.time import Window, format_duration
 from tares.state.ledger import Incident
 from tares.watch.assessment import Assessment, Count, Question
-from tares.watch.budget import cut_to, token_bound
+from tares.watch.budget import cut_to, likely_tokens, token_bound
 from tares.watch.lines import show_line
 from tares.watch.signals.entities import muted_part
 
-# In the units of token_bound, which overstates ordinary text.
-_PAGE = 1900
-_QUIET_PAGE = 520
+_PAGE = 1950
+_QUIET_PAGE = 400
 _SIGNALS = 1150
 _INCIDENTS = 200
 _NOTES = 200
-_RECENT = 120
-_ASIDE = 20
-"""Kept back in each section, for saying what it left out."""
+_HEADS_FIRST = 8
+_RECENT = "Newest lines:"
 _MOST_VALUES = 25
 _LABELS = 6
 
@@ -32,17 +32,43 @@ class Page:
     """Those whose ids the text shows."""
 
 
+@dataclass
+class _Room:
+    """Tokens still to spend."""
+
+    left: int
+    count: Callable[[str], int] = token_bound
+
+    def cost(self, rows: Iterable[str]) -> int:
+        return sum(self.count(row) + 1 for row in rows)
+
+    def spend(self, rows: Iterable[str]) -> None:
+        self.left -= self.cost(rows)
+
+    def take(self, rows: Iterable[str], keep: int = 0) -> list[str]:
+        """As many of the first rows as fit."""
+        taken = []
+        for row in rows:
+            if self.cost([row]) > self.left - keep:
+                break
+            self.spend([row])
+            taken.append(row)
+        return taken
+
+
 def render_page(question: Question, assessment: Assessment, notes: Sequence[str] = ()) -> Page:
     incidents = sorted((i for i in question.incidents if not i.closed), key=lambda i: i.opened, reverse=True)
     notes = [*notes, *_coverage(question), *_muted(question, assessment)]
     rows = [f"{_span(assessment.window)} UTC, by {_short(question.trigger.key_field, 12)}"]
     rows += _signals(assessment.signals, {incident.entity for incident in incidents}, assessment.window)
-    rows += _section("Open incidents, already reported:", map(_incident, incidents), len(incidents), _INCIDENTS)
-    rows += _section("Notes:", (f"- {_short(note, 80)}" for note in notes), len(notes), _NOTES)
-    room = (_PAGE if assessment.signals or incidents or notes else _QUIET_PAGE) - _cost(rows)
-    rows += _counts(assessment.counts, room - _RECENT)
-    recent = (cut_to(show_line(line, 160), 55) for line in reversed(assessment.recent))
-    rows += _fitting(["Newest lines, a sample:", *recent], _RECENT) if assessment.recent else []
+    rows += _section("Open incidents, already reported:", map(_incident, incidents), len(incidents), _Room(_INCIDENTS))
+    rows += _section("Notes:", (f"- {_short(note, 80)}" for note in notes), len(notes), _Room(_NOTES))
+    quiet = not (assessment.signals or incidents or notes)
+    room = _Room(_QUIET_PAGE, likely_tokens) if quiet else _Room(_PAGE)
+    room.spend(rows)
+    recent = [_recent(line, question.trigger.key_field) for line in reversed(assessment.recent)]
+    rows += _counts(assessment.counts, room, keep=room.cost([_RECENT, *recent[:1]]))
+    rows += [_RECENT, *shown] if room.take([_RECENT]) and (shown := room.take(recent[:4])) else []
     text = "\n".join(rows)
     offered = [*(line for s in assessment.signals for line in (s.line, *s.changes) if line), *assessment.recent]
     return Page(text, tuple({line.id: line for line in offered if f"[{line.id}]" in text}.values()))
@@ -52,14 +78,13 @@ def _signals(signals: Sequence[Signal], known: set[str], window: Window) -> list
     """When not all fit, new trouble goes before what is already reported, and numbers before lines."""
     if not signals:
         return ["Signals: none"]
-    room, shown = _SIGNALS - _ASIDE, dict[int, list[str]]()
+    room, shown = _Room(_SIGNALS), dict[int, list[str]]()
     wanted = sorted(range(len(signals)), key=lambda position: signals[position].entity in known)
     heads = {position: _head(signals[position], window) for position in wanted}
     for rank, position in enumerate(wanted):
-        reserved = _cost(heads[later] for later in wanted[rank + 1 : 8])
-        if rows := _fitting([heads[position]], room):
-            shown[position] = rows + _fitting(_details(signals[position]), room - _cost(rows) - reserved)
-            room -= _cost(shown[position])
+        if rows := room.take([heads[position]]):
+            reserved = room.cost(heads[later] for later in wanted[rank + 1 : _HEADS_FIRST])
+            shown[position] = rows + room.take(_details(signals[position]), keep=reserved)
     rows = [row for position in sorted(shown) for row in shown[position]]
     return ["Signals, most serious first:", *rows, *_left_out(len(signals) - len(shown), "signal")]
 
@@ -101,35 +126,34 @@ def _muted(question: Question, assessment: Assessment) -> Iterator[str]:
         yield f"muted, so report only what a signal shows: {', '.join(matches)}"
 
 
-def _counts(counts: dict[str, list[Count]], room: int) -> list[str]:
+def _recent(line: Line, key: str) -> str:
+    """The counts have told of the other labels, and the message needs the room."""
+    bare = replace(line, labels={name: value for name, value in line.labels.items() if name == key}, measures={})
+    return cut_to(show_line(bare, 130), 70)
+
+
+def _counts(counts: dict[str, list[Count]], room: _Room, keep: int) -> list[str]:
     """Labels with few values go first to the budget, and leave what they do not need to the others."""
     labels = list(counts)[:_LABELS]
-    room -= _ASIDE
+    aside = _left_out(len(counts) - len(labels), "label")
+    room.spend(aside)
     tables = {}
     for done, label in enumerate(sorted(labels, key=lambda label: len(counts[label]))):
         values = counts[label]
         rows = (f"{_short(c.value, 30)} {c.now} {c.before} {c.now - c.before:+}" for c in values[:_MOST_VALUES])
         title = f"{_short(label, 12)} (now, before, change):"
-        tables[label] = _section(title, rows, len(values), room // (len(labels) - done)) or [f"{title} no events"]
-        room -= _cost(tables[label])
-    return [*(row for label in labels for row in tables[label]), *_left_out(len(counts) - len(labels), "label")]
+        share = _Room((room.left - keep) // (len(labels) - done), room.count)
+        tables[label] = _section(title, rows, len(values), share) or [f"{title} no events"]
+        room.spend(tables[label])
+    return [*(row for label in labels for row in tables[label]), *aside]
 
 
-def _section(title: str, rows: Iterable[str], total: int, room: int) -> list[str]:
+def _section(title: str, rows: Iterable[str], total: int, room: _Room) -> list[str]:
     if not total:
         return []
-    shown = _fitting(rows, room - _cost([title]) - _ASIDE // 2)
+    room.spend([title, *_left_out(total)])
+    shown = room.take(rows)
     return [title, *shown, *_left_out(total - len(shown))]
-
-
-def _fitting(rows: Iterable[str], room: int) -> list[str]:
-    shown = []
-    for row in rows:
-        room -= _cost([row])
-        if room < 0:
-            break
-        shown.append(row)
-    return shown
 
 
 def _left_out(count: int, noun: str = "") -> list[str]:
@@ -143,7 +167,3 @@ def _span(window: Window) -> str:
 
 def _short(text: str, tokens: int) -> str:
     return cut_to(one_line(text, 400), tokens)
-
-
-def _cost(rows: Iterable[str]) -> int:
-    return sum(token_bound(row) + 1 for row in rows)

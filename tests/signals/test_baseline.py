@@ -110,6 +110,7 @@ def test_a_mute_on_another_label_leaves_the_rest_of_the_entity_watched(project):
 
 def test_on_a_sparse_source_no_events_is_healthy(project):
     Shop(project, sparse=True)
+    project.log("08:00", "08:01", 1, service="db", message="SELECT * FROM reports", duration_ms=2000)
     project.log("10:10", "10:20", 10, service="db", message="SELECT * FROM orders", duration_ms=2000)
 
     assert project.tick("10:20")["findings"]

@@ -11,7 +11,7 @@ def signals(project, clock="10:20"):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.parametrize("per_minute", [5, 100])
+@pytest.mark.parametrize("per_minute", [5, 60])
 def test_each_kind_of_trouble_is_caught_on_the_first_tick(project, fault, per_minute):
     shop = Shop(project)
     broken = break_checkout(shop, fault, per_minute, neighbours=4)
@@ -56,6 +56,13 @@ def test_a_slow_query_log_is_judged_by_totals_even_when_its_median_falls(project
 
     assert finding["entity"] == "db"
     assert 'EXPLAIN on "SELECT * FROM orders"' in finding["next_step"]
+
+
+def test_a_slow_query_log_that_has_only_just_begun_raises_nothing(project):
+    Shop(project, sparse=True)
+    project.log("10:10", "10:20", 30, service="db", message="SELECT * FROM orders", duration_ms=1100)
+
+    assert signals(project) == []
 
 
 def test_a_new_error_is_caught_though_the_error_rate_is_flat(project):

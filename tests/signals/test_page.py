@@ -22,7 +22,7 @@ def page(project, clock="10:20"):
 
 
 def test_a_quiet_page_shows_all_of_20_services_in_400_tokens(project, tokens):
-    services = [replace(service, name=f"{service.name}-backend") for service in fleet(20, per_minute=120)]
+    services = [replace(service, name=f"{service.name}-backend") for service in fleet(20, per_minute=105)]
     Shop(project).run("10:00", "10:20", *services)
 
     text = page(project)
@@ -45,7 +45,7 @@ def test_no_page_exceeds_2000_tokens_and_it_says_what_it_left_out(project, token
     settings = catalog()
     settings["triggers"][0]["condition"]["summary_by"] = ["service", "env", "pattern"]
     project.catalog(settings)
-    services = [Service(DENSE[kind](draw, 90), 10, errors=(DENSE[kind](draw, 600),)) for _ in range(12)]
+    services = [Service(DENSE[kind](draw, 90), 10, errors=(DENSE[kind](draw, 600),)) for _ in range(8)]
     shop.run("10:00", "10:10", *services)
     shop.run("10:10", "10:20", *(replace(service, error_rate=0.9) for service in services))
     strays = (

@@ -20,8 +20,8 @@ def test_after_a_handoff_rules_write_up_the_onset_the_patterns_and_the_change(pr
     flag, cause = project.tick("10:20")["findings"]
 
     assert (flag["verdict"], cause["verdict"]) == ("investigate", "rca")
-    assert cause["headline"] == "checkout: errors began at 10:13 UTC, 2m after deploy v42"
-    assert "roll it back" in cause["next_step"]
+    assert cause["headline"] == 'checkout: errors began at 10:13 UTC, 2m after "deploy v42"'
+    assert "undo it" in cause["next_step"]
     assert "`card vault refused the token`: 140 times, before: 0 times" in cause["note"]
     assert {"card vault refused the token", "deploy"} <= {line["message"] for line in cause["evidence"]}
 
@@ -67,7 +67,7 @@ def test_a_run_by_hand_measures_for_itself(project):
         for name in ("checkout", "search")
     )
 
-    assert "after deploy v42" in broken["findings"][0]["headline"]
+    assert "deploy v42" in broken["findings"][0]["headline"]
     assert fine["runs"][0]["outcome"] == "no_op"
 
 

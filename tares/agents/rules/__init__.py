@@ -1,13 +1,10 @@
 """The provider that needs no model: it concludes from the signals, and claims only what was measured."""
 
-from collections.abc import Sequence
-
 from tares.agents.assignment import Assignment, Conclusion, Outcome, Workbench
 from tares.agents.conclusions import MOST_FINDINGS
 from tares.agents.rules.digging import Dig
 from tares.agents.rules.wording import explanation, flag
 from tares.catalog.model import Agent
-from tares.core.records import Signal
 from tares.core.text import one_line
 
 
@@ -20,7 +17,7 @@ def conclude(assignment: Assignment, workbench: Workbench) -> Outcome:
     signals = [s for s in assignment.signals or handed if s.entity == assignment.entity] or dig.measure()
     if not signals:
         return Outcome(status="ok", results=(f"nothing unusual was measured: {dig.totals()}", *dig.troubles))
-    conclusion = explanation(signals, dig.findings(signals[0]), verdict)
+    conclusion = explanation(signals, dig.findings(signals), verdict, assignment.window.end)
     return Outcome(status="ok", conclusions=(conclusion,), results=tuple(dig.troubles))
 
 
@@ -35,15 +32,17 @@ def _triage(assignment: Assignment, verdict: str | None) -> Outcome:
     waiting = ", ".join(one_line(entity, 40) for entity in entities if entity not in chosen)
     return Outcome(
         status="ok",
-        conclusions=tuple(_flag(entity, signals, verdict) for entity in entities if entity in chosen),
+        conclusions=tuple(_flag(entity, assignment, verdict) for entity in entities if entity in chosen),
         results=(one_line(f"also signalled, beyond the {MOST_FINDINGS} findings of a run: {waiting}", 300),)
         * bool(waiting),
     )
 
 
-def _flag(entity: str, signals: Sequence[Signal], verdict: str | None) -> Conclusion:
-    own = [signal for signal in signals if signal.entity == entity]
-    return flag(own, [signal for signal in signals if signal.entity != entity], verdict)
+def _flag(entity: str, assignment: Assignment, verdict: str | None) -> Conclusion:
+    own = [signal for signal in assignment.signals if signal.entity == entity]
+    return flag(
+        own, [signal for signal in assignment.signals if signal.entity != entity], verdict, assignment.window.end
+    )
 
 
 def _verdict(agent: Agent) -> str | None:

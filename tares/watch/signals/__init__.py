@@ -14,8 +14,9 @@ from tares.watch.assessment import Assessment, Question
 from tares.watch.signals.blame import ranked
 from tares.watch.signals.cells import schedule_of
 from tares.watch.signals.changes import LOOK_BACK, changes_in, examine_changes, near
+from tares.watch.signals.counts import counts_of
+from tares.watch.signals.entities import is_muted
 from tares.watch.signals.logs import Examined, examine_logs
-from tares.watch.signals.overview import counts_of, recent_lines
 
 
 def assess(question: Question, baseline: Rollups | None) -> Assessment:
@@ -32,6 +33,7 @@ def assess(question: Question, baseline: Rollups | None) -> Assessment:
     muted = ranked([signal for found in sources.values() for signal in found.muted])
     incidents = {incident.entity: incident for incident in question.incidents if not incident.closed}
     troubled = {signal.entity for signal in signals + muted}
+    recent = (line for found in sources.values() for line in found.recent)
     learned = pyarrow.concat_tables(found.learned.select(schema().names).cast(schema()) for found in sources.values())
     return Assessment(
         window=window,
@@ -39,7 +41,9 @@ def assess(question: Question, baseline: Rollups | None) -> Assessment:
         muted=tuple(muted),
         healthy=tuple(e for e, incident in incidents.items() if e not in troubled and _is_well(incident, sources)),
         counts=counts_of(question, {name: found.volumes for name, found in sources.items()}),
-        recent=recent_lines(question),
+        recent=tuple(
+            sorted((line for line in recent if not is_muted(line, question.mutes)), key=lambda line: line.time)
+        ),
         learned=learned if learned.num_rows else None,
     )
 

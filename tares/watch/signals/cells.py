@@ -31,7 +31,7 @@ class Cells:
         self.filters = question.trigger.filters
         self.span = self.window.span(self.before or self.window)
         self.every = schedule_of(question).every
-        self.slot = _SLOT if self.every >= _SLOT else MINUTE
+        self.slot = slot_of(question)
         known = {*self.reader.labels, self.label, PATTERN}
         self.mutes = [m for m in question.mutes if m.match.keys() <= known and muted_part(m, self.span)]
         self.step = MINUTE if self.mutes or self.window.length <= _BY_THE_MINUTE else self.slot
@@ -98,6 +98,11 @@ def schedule_of(question: Question) -> Schedule:
     condition = question.trigger.condition
     assert isinstance(condition, Schedule)
     return condition
+
+
+def slot_of(question: Question) -> timedelta:
+    """The baseline's grain. Only whole slots are kept, so two windows must be sure to hold one."""
+    return _SLOT if schedule_of(question).every >= _SLOT else MINUTE
 
 
 def totals_sql(period: str, where: str) -> str:

@@ -19,7 +19,7 @@ from tares.watch.assessment import Question, Scope
 from tares.watch.signals.cells import ERRORS
 from tares.watch.signals.entities import is_muted
 from tares.watch.signals.history import stream_of
-from tares.watch.signals.logs import Examined
+from tares.watch.signals.logs import RECENT, Examined
 
 LOOK_BACK = 2 * HOUR
 """How long before an onset a change is still worth showing."""
@@ -76,7 +76,8 @@ def examine_changes(scope: Scope, question: Question, stored: pyarrow.Table) -> 
             known = pyarrow.concat_tables([stored, learned])
             mended = trigger.name in incident.healthy_seconds or all(_is_mended(s, stream, known) for s in failed)
             (well if mended else unwell).add(incident.entity)
-    return Examined(signals, muted, well, unwell, learned)
+    recent = [line for line in newest.lines if line.time in scope.window][-RECENT:]
+    return Examined(signals, muted, well, unwell, learned, recent, None if newest.matched else [])
 
 
 def changes_in(readers: Sequence[Reader], window: Window, filters: Sequence[Filter] = ()) -> list[Line]:

@@ -12,11 +12,12 @@ from tares.core.records import Line, Signal
 from tares.core.text import one_line
 from tares.core.time import MINUTE, Window
 from tares.sources.rollup import groups
+from tares.sources.seam import Reader
 from tares.watch.signals.blame import tells_most
 from tares.watch.signals.cells import ERRORS, SOURCE
 from tares.watch.signals.entities import entity_of, is_muted, selector
 from tares.watch.signals.frame import Frame, Hit
-from tares.watch.signals.history import Key
+from tares.watch.signals.usual import Key
 from tares.watch.signals.words import percent
 
 PATTERN_KEPT = 200
@@ -66,21 +67,33 @@ def illustrate(frame: Frame, signal: Signal, hit: Hit) -> Signal:
         return replace(signal, line=_last_words(frame, signal, own, hit))
     if hit.column == "errors":
         pattern, moment = _leading_cell(frame, hit, burst)
-        lines = _lines(frame, signal, Window(moment, moment + _INSTANT), [*own, ERRORS])
-        line = tells_most(lines, pattern)
+        lines = _lines(frame, signal, moment, [*own, ERRORS])
+        line, signal = tells_most(lines, pattern), _sharpened(signal, moment, frame)
         return replace(signal, line=line, pattern=signal.pattern or (line and one_line(line.pattern, PATTERN_KEPT)))
     if hit.slow_from is not None:
         own.append(Filter(hit.key.measure, "gte", hit.slow_from))
     elif hit.kind == "volume":
         burst = Window(burst.start, min(burst.end, burst.start + MINUTE))
     pattern, moment, share = _carrier(frame, hit, burst, own)
-    lines = _lines(frame, signal, Window(moment, moment + _INSTANT), own)
+    lines = _lines(frame, signal, moment, own)
     line = next((line for line in lines if line.pattern == pattern), None)
+    signal = _sharpened(signal, moment, frame)
     if share < _CARRIES:
         return replace(signal, line=line)
     estimate = " (estimated)" * frame.cells.reader.estimates_patterns
-    carried = f"; one pattern carries {percent(share)} of the rise{estimate}" if share < 0.995 else ""
+    carried = "" if hit.pattern else f"; one pattern carries {percent(share)} of the rise{estimate}"
     return replace(signal, line=line, pattern=one_line(pattern, PATTERN_KEPT), text=signal.text + carried)
+
+
+def _sharpened(signal: Signal, moment: datetime, frame: Frame) -> Signal:
+    """The first step also holds ordinary events, so the pattern that carries the signal dates it better."""
+    within = signal.before and signal.onset < moment < min(signal.onset + frame.cells.step, signal.latest)
+    return replace(signal, onset=moment) if within else signal
+
+
+def lines_at(reader: Reader, moment: datetime, filters: Sequence[Filter]) -> Sequence[Line]:
+    """A rollup says when a pattern came, and asking for that instant costs far less than filtering by pattern."""
+    return reader.sample(Window(moment, moment + _INSTANT), filters, _LINES_OF_A_TRACE, pick="oldest").lines
 
 
 def _burst(frame: Frame, hit: Hit) -> _Burst:
@@ -102,6 +115,11 @@ def _burst(frame: Frame, hit: Hit) -> _Burst:
         excess, previous = max(excess, 0) + amount - bar, time
         if excess > best_excess:
             best, best_excess = current, excess
+    # Trouble begins and ends in the middle of a step, which is then too weak to join the run.
+    for _, amount, first, last in steps:
+        adjoins = best.first - frame.cells.step < last < best.first or best.last < first < best.last + frame.cells.step
+        if adjoins and (amount >= max(3 * usual, 2) or not hit.usual):
+            best = _Burst(min(first, best.first), max(last, best.last), best.amount + amount)
     return best
 
 
@@ -166,10 +184,10 @@ def _carrier(frame: Frame, hit: Hit, burst: Window, filters: Sequence[Filter]) -
 def _last_words(frame: Frame, signal: Signal, filters: Sequence[Filter], hit: Hit) -> Line | None:
     if hit.key.entity == SOURCE:
         return None
-    return next(iter(_lines(frame, signal, Window(signal.onset, signal.onset + _INSTANT), filters)[-1:]), None)
+    return next(iter(_lines(frame, signal, signal.onset, filters)[-1:]), None)
 
 
-def _lines(frame: Frame, signal: Signal, window: Window, filters: Sequence[Filter]) -> list[Line]:
+def _lines(frame: Frame, signal: Signal, moment: datetime, filters: Sequence[Filter]) -> list[Line]:
     cells = frame.cells
-    lines = cells.reader.sample(window, filters, _LINES_OF_A_TRACE, pick="oldest").lines
+    lines = lines_at(cells.reader, moment, filters)
     return [line for line in lines if entity_of(line, cells.label) == signal.entity and not is_muted(line, cells.mutes)]

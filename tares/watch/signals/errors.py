@@ -10,8 +10,8 @@ from tares.watch.signals.cells import SOURCE
 from tares.watch.signals.chance import count_fall, count_z
 from tares.watch.signals.entities import selector
 from tares.watch.signals.frame import BEYOND_PEAK, Frame, Hit, Piece, Tally, Trial, beyond_chance
-from tares.watch.signals.history import FEW_EVENTS, Key, Usual
 from tares.watch.signals.outlook import NO_RECORD, Outlook, only_errors, outlooks
+from tares.watch.signals.usual import FEW_EVENTS, Key, Usual
 from tares.watch.signals.words import lasting, number, percent
 
 _FEWEST_NEW = 5
@@ -72,7 +72,9 @@ class _Tests:
             share = tally.errors / (tally.events + FEW_EVENTS * piece.slots)
             peaks = (record.peak_errors * piece.slots / tally.errors, record.peak_share / share)
             if tests and BEYOND_PEAK * min(peaks) < 1:
-                hit = _hit(tally, piece, usually, _rate_text(tally, piece, outlook), tally.events)
+                hit = _hit(
+                    tally, piece, usually, _rate_text(tally, piece, outlook), tally.events, by_time=outlook.by_time
+                )
                 yield self._trial(hit, outlook.errors, outlook.known, min(tests))
 
     def of_patterns(self) -> Iterator[Trial]:
@@ -91,7 +93,12 @@ class _Tests:
                 text = f"a new error came {times}" if is_new else f"one error came {times}, usually {number(usually)}"
                 events = piece.tallies[Key(tally.key.entity)].events
                 tests = self._unseen if is_new else len(self._patterns) * _PATTERN_RISE
-                yield self._trial(_hit(tally, piece, usually, text, events), known * outlook.traffic, known, tests)
+                yield self._trial(
+                    _hit(tally, piece, usually, text, events, by_time=outlook.by_time),
+                    known * outlook.traffic,
+                    known,
+                    tests,
+                )
 
     def _trial(self, hit: Hit, expected: float, known: float, tests: float) -> Trial:
         z = count_z(hit.now, expected, known) / sqrt(self._frame.clumping)
@@ -138,8 +145,10 @@ def _failed(tally: Tally) -> str:
     return f"{tally.errors:,} of {tally.events:,} events were errors ({percent(tally.errors / tally.events)})"
 
 
-def _hit(tally: Tally, piece: Piece, usually: float, text: str, events: int) -> Hit:
+def _hit(tally: Tally, piece: Piece, usually: float, text: str, events: int, *, by_time: bool = False) -> Hit:
     excess = max(tally.errors - usually, 0)
+    # Where only errors are logged, their share says nothing.
+    share = 0.1 if by_time else excess / (events + FEW_EVENTS)
     return Hit(
         kind="error_pattern" if tally.key.pattern else "error_rate",
         key=tally.key,
@@ -147,7 +156,7 @@ def _hit(tally: Tally, piece: Piece, usually: float, text: str, events: int) -> 
         column="errors",
         now=tally.errors,
         usual=usually,
-        score=30 + 10 * log10(1 + excess) + 30 * excess / (events + FEW_EVENTS),
+        score=30 + 10 * log10(1 + excess) + 30 * share,
         text=text,
         pattern=tally.pattern or None,
     )

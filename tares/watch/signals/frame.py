@@ -10,7 +10,8 @@ from tares.core.records import SignalKind
 from tares.core.time import MINUTE, Window
 from tares.watch.signals.cells import SOURCE, Cells, floored, totals_sql, touches
 from tares.watch.signals.chance import FALSE_ALARMS, Fall, Noise, tail
-from tares.watch.signals.history import Era, History, Key, Usual
+from tares.watch.signals.history import History
+from tares.watch.signals.usual import Era, Key, Usual
 
 BEYOND_PEAK = 1.5
 """How far a count must exceed the peaks that its entity reaches in ordinary times."""

@@ -1,21 +1,25 @@
 """The signals of one source of logs or measurements."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import pyarrow
 
-from tares.core.records import Signal
-from tares.core.time import HOUR, Window
+from tares.core.errors import SourceError
+from tares.core.records import Line, Signal
+from tares.core.time import DAY, HOUR, Window
 from tares.watch.assessment import Count, Question, Scope
-from tares.watch.signals.cells import SOURCE, Cells
+from tares.watch.signals.cells import SOURCE, Cells, slot_of
 from tares.watch.signals.describe import describe, illustrate
 from tares.watch.signals.errors import alert_hits, error_hits
 from tares.watch.signals.frame import Frame, Hit
-from tares.watch.signals.history import History, Key, stream_of
+from tares.watch.signals.history import History, stream_of
 from tares.watch.signals.routine import is_routine
 from tares.watch.signals.slow import slow_hits
+from tares.watch.signals.usual import Key
 from tares.watch.signals.volume import silence_hits, surge_hits
+
+RECENT = 3
 
 _MOST_SIGNALS = 40
 _MOST_EXAMINED = 200
@@ -32,12 +36,17 @@ class Examined:
     """Entities with an open incident that this source shows to be well."""
     unwell: set[str]
     learned: pyarrow.Table
-    volumes: list[Count] | None = None
+    recent: Sequence[Line]
+    volumes: list[Count] | None
+    """The counts for the key label, where they came for free."""
 
 
 def examine_logs(scope: Scope, question: Question, stored: pyarrow.Table) -> Examined:
+    stream = stream_of(scope.reader.source, question.trigger, slot_of(question))
+    if scope.reader.sparse and stream not in stored["stream"].unique().to_pylist() and _has_no_past(scope):
+        scope = replace(scope, before=None)
     cells = Cells(scope, question)
-    history = History(cells, stream_of(scope.reader.source, question.trigger, cells.slot), stored, question.incidents)
+    history = History(cells, stream, stored, question.incidents)
     frame = Frame(cells, history)
     troubled = {incident.entity for incident in question.incidents if not incident.closed}
     hits = _hits(frame)
@@ -49,8 +58,18 @@ def examine_logs(scope: Scope, question: Question, stored: pyarrow.Table) -> Exa
         muted, _ = _signals(everything, [hit for hit in inside if cells.has_muted(hit.key.entity)], troubled, 0)
     history.mark(_periods(frame, hits))
     unwell = (frame.doubts - routine) | {hit.key.entity for hit in hits if hit.key.entity not in routine}
-    well = troubled if scope.reader.sparse else troubled & _still_logging(frame)
-    return Examined(signals, muted, well, unwell, history.learned(), cells.volumes())
+    well = troubled if scope.reader.sparse or not troubled else troubled & _still_logging(frame)
+    return Examined(signals, muted, well, unwell, history.learned(), _newest(cells), cells.volumes())
+
+
+def _has_no_past(scope: Scope) -> bool:
+    """A sparse source that was quiet before looks like one that is brand new, but for its older events."""
+    start = scope.window.start
+    try:
+        windows = (scope.before, Window(start - DAY, start)) if scope.before else ()
+        return not any(scope.reader.rollup(window, step=DAY).counts.num_rows for window in windows)
+    except SourceError:
+        return True
 
 
 def _hits(frame: Frame) -> list[Hit]:
@@ -100,7 +119,7 @@ def _most_telling(frame: Frame, hits: list[Hit]) -> list[Hit]:
 
     def preference(hit: Hit) -> tuple[bool, bool]:
         whole_of_long = len(frame.pieces) > 1 and hit.window == frame.cells.window
-        return hit.kind != "error_pattern" and not whole_of_long, not whole_of_long
+        return not whole_of_long, bool(hit.key.pattern) == (hit.kind == "slow")
 
     best = max(map(preference, hits), default=None)
     return [hit for hit in hits if preference(hit) == best]
@@ -115,6 +134,12 @@ def _periods(frame: Frame, hits: list[Hit]) -> Iterator[tuple[str, Window]]:
             yield hit.key.entity, hit.window
         if hit.kind == "silent" and Key(SOURCE) not in frame.whole.tallies:
             yield SOURCE, window
+
+
+def _newest(cells: Cells) -> Sequence[Line]:
+    [(step,)] = cells.db.execute("SELECT max(time) FROM cells WHERE now").fetchall()
+    last = step and cells.window.overlap(Window(step - cells.step, cells.window.end))
+    return cells.reader.sample(last, cells.filters, RECENT, pick="newest").lines if last else ()
 
 
 def _still_logging(frame: Frame) -> set[str]:

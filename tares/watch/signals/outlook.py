@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from tares.watch.signals.cells import SOURCE
 from tares.watch.signals.frame import Piece, Tally
-from tares.watch.signals.history import Key, Usual
+from tares.watch.signals.usual import Key, Usual
 
 NO_RECORD = 0.5
 """The errors to assume where none were seen: Jeffreys' prior."""

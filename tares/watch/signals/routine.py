@@ -4,8 +4,9 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from math import sqrt
 
-from tares.core.time import DAY, HOUR, Window, floor_to
+from tares.core.time import DAY, HOUR, Window
 from tares.watch.signals.frame import Hit
+from tares.watch.signals.history import slots_of
 
 _PERIODS = (HOUR, DAY)
 _PERIODS_BACK = 3
@@ -20,9 +21,7 @@ def is_routine(hit: Hit, series: dict[datetime, float], slot: timedelta, window:
     as_bad, is_calm = _judges(hit, slots)
 
     def values(part: Window) -> list[float]:
-        first = floor_to(part.start, slot)
-        times = (first + number * slot for number in range(-((first - part.end) // slot)))
-        return [series[time] for time in times if time in series]
+        return [series[time] for time in slots_of(part, slot) if time in series]
 
     def repeats(period: timedelta, back: int) -> bool:
         start, end = span.start - back * period, span.end - back * period

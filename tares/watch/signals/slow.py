@@ -10,8 +10,8 @@ import pyarrow
 from tares.watch.signals.cells import SOURCE
 from tares.watch.signals.chance import count_fall, count_z
 from tares.watch.signals.frame import BEYOND_PEAK, Frame, Hit, Piece, Tally, Trial, beyond_chance
-from tares.watch.signals.history import Key, Usual
-from tares.watch.signals.words import lasting, number
+from tares.watch.signals.usual import Key, Usual
+from tares.watch.signals.words import in_milliseconds, lasting, number, quantity
 
 _FEWEST = 5
 _RISE = 2
@@ -34,8 +34,11 @@ class _Pair:
 
     def ratio(self, value: float, other: float) -> float:
         """Nobody notices 1 ms becoming 3 ms, and a counter may usually be 0."""
-        slight = 5.0 if self.now.key.measure.lower().endswith(("ms", "millis")) else 0.005
+        slight = 5.0 if in_milliseconds(self.now.key.measure) else 0.005
         return (abs(value) + slight) / (abs(other) + slight) if min(value, other) >= 0 else 1.0
+
+    def show(self, value: float) -> str:
+        return quantity(self.now.key.measure, value)
 
     @property
     def width(self) -> float:
@@ -85,15 +88,15 @@ def _shift_trials(pair: _Pair, piece: Piece, moved: int, slow: int, width: float
     z, ratio = pair.median_shift(width)
     # A median between two humps, such as cache hits and misses, can jump from one to the other while nothing moves.
     if ratio >= _RISE and now.p50 > _BEYOND_PEAK * usual.peak_p50 and moved >= _MOST_EVENTS * now.events:
-        text = f"median {now.key.measure} rose to {number(now.p50)} from {number(usual.p50)}"
-        hit = _hit(pair, piece, f"{text} (p95 {number(now.p95)} from {number(usual.p95)})", ratio)
+        text = f"median {now.key.measure} rose to {pair.show(now.p50)} from {pair.show(usual.p50)}"
+        hit = _hit(pair, piece, f"{text} (p95 {pair.show(now.p95)} from {pair.show(usual.p95)})", ratio)
         yield Trial(replace(hit, column="p50", now=now.p50, usual=usual.p50, score=hit.score + 5), z, ratio, tests)
     ratio = pair.ratio(now.p95, usual.p95)
     if ratio >= _RISE and now.p95 > _BEYOND_PEAK * usual.peak_p95 and slow >= _FEWEST:
         # Latencies have heavy tails and stray pauses, so a fair share of slow events is expected anyway.
         share = 0.04 if _slow_from(pair) <= usual.p99 else max(0.05 * ratio**-0.75, 0.01)
         z = count_z(slow, share * now.events, 0.05 * usual.events + 1)
-        text = f"p95 {now.key.measure} rose to {number(now.p95)} from {number(usual.p95)}"
+        text = f"p95 {now.key.measure} rose to {pair.show(now.p95)} from {pair.show(usual.p95)}"
         text += f" ({slow:,} of {now.events:,} events were slow)"
         yield Trial(_hit(pair, piece, text, ratio), z, ratio, tests)
 
@@ -132,8 +135,9 @@ def _totals(frame: Frame, piece: Piece, pairs: list[_Pair], tests: float) -> lis
             continue
         frame.doubt(piece, now.key.entity)
         if now.total / piece.slots > BEYOND_PEAK * record.peak_total:
-            usually = f"usually {number(piece.expected(record.events, record))} totalling {number(total)}"
-            text = f"{now.events:,} entries totalling {number(now.total)} {now.key.measure} in {lasting(piece.window)}"
+            usually = f"usually {pair.show(total)} over {number(piece.expected(record.events, record))}"
+            text = f"{now.key.measure} totalled {pair.show(now.total)} over {now.events:,} entries"
+            text += f" in {lasting(piece.window)}"
             hit = _hit(pair, piece, f"{text}, {usually if record.events else 'usually none'}", now.events / expected)
             hit = replace(hit, column="total", now=now.total, usual=total, slow_from=None)
             trials.append(Trial(hit, count_z(now.events, expected, known), now.events / expected, tests))

@@ -12,7 +12,7 @@ from tares.sources.sql import instant
 from tares.watch.signals.cells import SOURCE
 from tares.watch.signals.chance import Fall, count_fall, count_z
 from tares.watch.signals.frame import BEYOND_PEAK, Frame, Hit, Piece, Trial, beyond_chance
-from tares.watch.signals.history import Key, Usual
+from tares.watch.signals.usual import Key, Usual
 from tares.watch.signals.words import lasting, number
 
 _SURGE = 3

@@ -9,6 +9,16 @@ def number(value: float) -> str:
     )
 
 
+def quantity(measure: str, value: float) -> str:
+    if not in_milliseconds(measure):
+        return number(value)
+    return f"{number(value / 1000)} s" if value >= 1000 else f"{number(value)} ms"
+
+
+def in_milliseconds(measure: str) -> bool:
+    return measure.endswith(("_ms", ".ms", "Ms", "MS", "illis")) or measure == "ms"
+
+
 def percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.1 or not share else f"{max(share, 0.0001) * 100:.2g}%"
 

@@ -1,15 +1,11 @@
-"""The page's plain parts: counts per label, and the newest lines."""
+"""The page's counts per label."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from tares.core.records import Line
-from tares.core.time import DAY, MINUTE, Window
+from tares.core.time import DAY
 from tares.watch.assessment import Count, Question, Scope
 from tares.watch.signals.cells import schedule_of
-from tares.watch.signals.entities import is_muted
-
-_RECENT = 3
 
 
 def counts_of(question: Question, by_key: Mapping[str, list[Count] | None]) -> dict[str, list[Count]]:
@@ -25,19 +21,6 @@ def counts_of(question: Question, by_key: Mapping[str, list[Count] | None]) -> d
         values = (Count(value, now[value], before[value]) for value in now)
         counts[label] = sorted(values, key=lambda count: (-abs(count.now - count.before), -count.now, count.value))
     return counts
-
-
-def recent_lines(question: Question) -> tuple[Line, ...]:
-    lines: list[Line] = []
-    for scope in question.scopes:
-        last_minute = scope.window.overlap(Window(scope.window.end - MINUTE, scope.window.end))
-        # Sorting the last minute is much less work than sorting the window, and is usually enough.
-        for window in filter(None, (None if scope.reader.sparse else last_minute, scope.window)):
-            newest = scope.reader.sample(window, question.trigger.filters, _RECENT, pick="newest").lines
-            if len(newest) == _RECENT:
-                break
-        lines += (line for line in newest if not is_muted(line, question.mutes))
-    return tuple(sorted(lines, key=lambda line: line.time))
 
 
 def _counted(scope: Scope, label: str, question: Question) -> Iterator[Count]:
