@@ -17,7 +17,6 @@ from tares.core.errors import TaresError
 from tares.core.text import clip, inert, one_line, plural
 from tares.report.markdown import escape, fenced, unmentioned
 from tares.report.notify.message import Message
-from tares.report.site.notes import note_html
 from tares.report.words import utc
 from tares.state.facts import Notified
 
@@ -108,6 +107,8 @@ def _body(message: Message) -> str:
 
 def _quoted(note: str) -> str:
     """As HTML on one line, in which GitHub looks for no more Markdown."""
+    from tares.report.site.notes import note_html  # Not at the top: most ticks have no news.
+
     html = unmentioned(str(note_html(inert(clip(note, _LONGEST_NOTE))))).replace("\n", "&#10;")
     # A table can grow past what GitHub accepts, and an issue that is refused would be refused for ever.
     return f"<blockquote>{html}</blockquote>" if len(html) <= _LONGEST_HTML else ""
