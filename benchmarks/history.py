@@ -21,6 +21,7 @@ from benchmarks.timing import TARES, Contender, header, race, row
 from tares.catalog.load import load_catalog
 from tares.core.time import DAY, MINUTE, Window
 from tares.review.replay import replay
+from tares.state.ids import incident_id
 from tares.state.store import Store
 from tares.state.sync.branch import MOST_COMMITS
 from tests.support.model_server import KEY, KEY_ENV, ModelServer, call, finding, no_op
@@ -69,6 +70,7 @@ def repeat_day(template, state, days):
     day = TODAY - DAY
     patterns = (f"journal/{day:%Y-%m-%d}/*", f"evidence/*{day:%Y%m%d}*", f"transcripts/*{day:%Y%m%d}*")
     files = {str(p.relative_to(template)): p.read_text() for pattern in patterns for p in template.glob(pattern)}
+    opening = min(re.findall(r'"fact":"finding","id":"([^"]+)"', "".join(files.values())))
     (state / "rollups").mkdir(parents=True)
     shutil.copy(template / "format.json", state)
     store = Store(state)
@@ -76,7 +78,8 @@ def repeat_day(template, state, days):
         for name, text in files.items():
             path = state / shifted(name, -back)
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(shifted(text, -back))
+            incident = incident_id(shifted(opening, -back), "service-7", day - back * DAY)
+            path.write_text(re.sub(r"i-\d{8}-\w{10}", incident, shifted(text, -back)))
         if back < 14:
             duckdb.sql(
                 f"""COPY (SELECT * REPLACE (time - INTERVAL {back} DAY AS time)

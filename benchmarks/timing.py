@@ -4,6 +4,7 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -43,11 +44,11 @@ def race(repeat: int, **contenders: Contender) -> dict[str, Timing]:
 
 def _once(command: list[str]) -> Timing:
     # A child's peak memory starts from its parent's, so GNU time, which is small, stands in between.
-    began = time.perf_counter()
-    done = subprocess.run(
-        ["/usr/bin/time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-    )
-    seconds = time.perf_counter() - began
+    timed = ["/usr/bin/time", "-f", "%M", *command]
+    with tempfile.TemporaryDirectory() as empty:  # A fresh runner has no compiled templates to reuse.
+        environment, began = os.environ | {"TMPDIR": empty}, time.perf_counter()
+        done = subprocess.run(timed, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        seconds = time.perf_counter() - began
     if done.returncode:
         raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr}")
     return Timing(seconds, int(done.stderr.split()[-1]) / 1024)
