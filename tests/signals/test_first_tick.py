@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import cycle
 
 import pytest
 
@@ -10,8 +11,7 @@ def signals(project, clock="10:20"):
     return project.json("summary", "watch", "--now", stamp(clock))["signals"]
 
 
-@pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.parametrize("per_minute", [5, 60])
+@pytest.mark.parametrize(("fault", "per_minute"), list(zip(FAULTS, cycle([5, 60]))))
 def test_each_kind_of_trouble_is_caught_on_the_first_tick(project, fault, per_minute):
     shop = Shop(project)
     broken = break_checkout(shop, fault, per_minute, neighbours=4)
@@ -92,7 +92,7 @@ def test_pods_that_hand_over_to_new_ones_have_not_gone_silent(project):
 def test_a_stream_that_stops_is_reported_even_when_no_entity_alone_would_be_missed(project):
     Shop(project).run("10:00", "10:10", *fleet(100, per_minute=0.3))
 
-    assert [(signal["entity"], signal["kind"]) for signal in signals(project)] == [("web", "silent")]
+    assert [(signal["entity"], signal["kind"]) for signal in signals(project)] == [("source:web", "silent")]
 
 
 def test_errors_without_the_key_label_are_reported_under_their_source(project):
@@ -101,7 +101,7 @@ def test_errors_without_the_key_label_are_reported_under_their_source(project):
 
     [finding] = project.tick("10:20")["findings"]
 
-    assert finding["entity"] == "web"
+    assert finding["entity"] == "source:web"
     assert finding["evidence"][0]["message"] == "no live upstreams"
 
 

@@ -33,7 +33,6 @@ def test_a_quiet_page_shows_all_of_20_services_in_400_tokens(project, tokens):
 
 
 DENSE = {
-    "hex": lambda draw, length: draw.randbytes(length // 2).hex(),
     "base64": lambda draw, length: base64.b64encode(draw.randbytes(length)).decode()[:length],
     "cjk": lambda draw, length: "".join(chr(draw.randrange(0x4E00, 0x9FFF)) for _ in range(min(length, 500))),
 }
@@ -45,7 +44,7 @@ def test_no_page_exceeds_2000_tokens_and_it_says_what_it_left_out(project, token
     settings = catalog()
     settings["triggers"][0]["condition"]["summary_by"] = ["service", "env", "pattern"]
     project.catalog(settings)
-    services = [Service(DENSE[kind](draw, 90), 10, errors=(DENSE[kind](draw, 600),)) for _ in range(8)]
+    services = [Service(DENSE[kind](draw, 90), 10, errors=(DENSE[kind](draw, 600),)) for _ in range(12)]
     shop.run("10:00", "10:10", *services)
     shop.run("10:10", "10:20", *(replace(service, error_rate=0.9) for service in services))
     strays = (

@@ -36,7 +36,8 @@ class Dig:
         sources = workbench.catalog.sources_of(assignment.agent)
         self._readers = {source.name: workbench.readers[source.name] for source in sources}
         trigger = workbench.catalog.triggers.get(assignment.agent.trigger or "")
-        self._filters = trigger.filters if trigger and not assignment.findings else ()
+        fired = trigger if assignment.woken_by == "trigger" else None
+        self._filters = dict.fromkeys(fired.sources, fired.filters) if fired else {}
         self.troubles: list[str] = []
 
     def measure(self) -> list[Signal]:
@@ -47,7 +48,7 @@ class Dig:
             if not scopes:
                 raise SourceError("; ".join(self.troubles) or "the agent's project has no source")
             schedule = Schedule(every=min(looked_at.length, _LATELY), summary_by=())
-            trigger = Trigger(name="", sources=(), key_field=self._label, filters=self._filters, condition=schedule)
+            trigger = Trigger(name="", sources=(), key_field=self._label, condition=schedule)
             found = assess(Question(trigger, scopes, window.end), None).signals
             if signals := [signal for signal in found if signal.entity == self._entity]:
                 return signals
@@ -100,7 +101,7 @@ class Dig:
         return list(near(others, self._label, self._entity, signal.onset)) if readers else None
 
     def _own(self, source: str) -> list[Filter]:
-        return [*self._filters, *selector(self._label, self._entity, source)]
+        return [*self._filters.get(source, ()), *selector(self._label, self._entity, source)]
 
     @contextmanager
     def _reading(self, source: str) -> Iterator[None]:

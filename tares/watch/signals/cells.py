@@ -9,7 +9,7 @@ from tares.sources.engine import cursor
 from tares.sources.rollup import spreads_sql
 from tares.sources.sql import instant, literal
 from tares.watch.assessment import Count, Question, Scope
-from tares.watch.signals.entities import muted_part
+from tares.watch.signals.entities import muted_part, source_entity
 
 SOURCE = ""
 """The entity under which all of a source's events are counted together."""
@@ -28,6 +28,7 @@ class Cells:
     def __init__(self, scope: Scope, question: Question) -> None:
         self.reader, self.window, self.before = scope.reader, scope.window, scope.before
         self.source, self.label = scope.reader.source.name, question.trigger.key_field
+        self.unnamed = source_entity(self.source)
         self.filters = question.trigger.filters
         self.span = self.window.span(self.before or self.window)
         self.every = schedule_of(question).every
@@ -54,7 +55,7 @@ class Cells:
         rows = self.db.execute(
             f"""SELECT entity, sum(if(now, events, 0)), sum(if(now, 0, events)) FROM cells
                 WHERE pattern = 0 AND entity NOT IN ('{SOURCE}', ?) GROUP BY entity""",
-            [self.source],
+            [self.unnamed],
         )
         return [Count(*row) for row in rows.fetchall()]
 
@@ -79,7 +80,7 @@ class Cells:
         column = {label: f"by_{position}" for position, label in enumerate(by)}
         text = f"coalesce({column[PATTERN]}, '')" if by_pattern else "''"
         now = "false" if window == self.before else f"time > {instant(self.window.start - self.step)}"
-        head = f"""{now} AS now, time, coalesce(nullif(by_0, ''), {literal(self.source)}) AS entity,
+        head = f"""{now} AS now, time, coalesce(nullif(by_0, ''), {literal(self.unnamed)}) AS entity,
             {f"(md5_number_lower({text}) >> 33) + 1" if by_pattern else 0}::BIGINT AS pattern, {text} AS text,
             coalesce({" OR ".join(self._holds(mute, column) for mute in self.mutes) or "false"}, false) AS muted"""
         for table, rows in (("cells", rollup.counts), ("bins", rollup.histograms)):

@@ -43,7 +43,7 @@ def describe(frame: Frame, hits: Sequence[Hit]) -> Signal:
     pattern = hit.pattern and one_line(hit.pattern, PATTERN_KEPT)
     return Signal(
         label=cells.label,
-        entity=hit.key.entity or cells.source,
+        entity=hit.key.entity or cells.unnamed,
         kind=hit.kind,
         source=cells.source,
         text=hit.text,

@@ -7,13 +7,18 @@ from tares.core.records import Line
 from tares.core.time import Window
 
 
+def source_entity(source: str) -> str:
+    """Stands for a source's events that lack the key label, and for all of it when it falls silent."""
+    return f"source:{source}"
+
+
 def selector(label: str, entity: str, source: str) -> list[Filter]:
-    """Events without the label go by their source's name, and no filter can ask for a label's absence."""
-    return [] if entity == source else [Filter(label, "eq", entity)]
+    """No filter can ask for a label's absence."""
+    return [] if entity == source_entity(source) else [Filter(label, "eq", entity)]
 
 
 def entity_of(line: Line, label: str) -> str:
-    return _labels(line).get(label) or line.source
+    return _labels(line).get(label) or source_entity(line.source)
 
 
 def muted_part(mute: Mute, window: Window) -> Window | None:

@@ -147,4 +147,4 @@ def _still_logging(frame: Frame) -> set[str]:
     cells = frame.cells
     lately = Window(max(cells.window.start, cells.window.end - cells.every), cells.window.end)
     rows = cells.db.execute(f"SELECT DISTINCT entity FROM cells WHERE {frame.within(lately)}").fetchall()
-    return {entity or cells.source for (entity,) in rows}
+    return {entity or cells.unnamed for (entity,) in rows}

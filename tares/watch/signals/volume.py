@@ -62,8 +62,8 @@ def silence_hits(frame: Frame) -> list[Hit]:
         for gap in (gap for gap in unheard if gap and _is_long(frame, gap)):
             watched = gap.overlap(cells.window) or gap
             expected = record.events * watched.length.total_seconds() / record.seconds * growth
-            text = f"no events in {lasting(watched)}, where about {number(round(expected))} were expected"
-            whole = f"; all of {cells.source} is silent" if stopped and gap.end == cells.window.end else ""
+            text = f"no events in {lasting(watched)} (about {number(round(expected))} expected)"
+            whole = f", and all of {cells.source} is silent" if stopped and gap.end == cells.window.end else ""
             hit = _hit(Key(entity), gap, 0, expected, text + whole * (entity != SOURCE))
             z = count_z(record.events, record.events / expected, 1)
             trials.append(Trial(hit, z, 2 * expected + 1, tests))
