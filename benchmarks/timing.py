@@ -1,9 +1,11 @@
 """Times whole processes, taking turns so that a drifting machine slows all of them alike."""
 
+import compileall
 import os
 import statistics
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -59,5 +61,8 @@ def row(work: str, ours: Timing, against: str, theirs: Timing, target: str = "")
 
 
 def header() -> None:
+    # The action installs with compiled bytecode, and a checkout may have none.
+    for folder in (Path(__file__).parents[1] / "tares", sysconfig.get_path("purelib")):
+        compileall.compile_dir(folder, quiet=2)
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}\n")
     print("| Work | Tares | Against | Ratio | Target |\n|---|---|---|---|---|")

@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when it runs, which keeps start-up short."""
 
+import gc
 import importlib
 import signal
 from typing import Any
@@ -70,4 +71,9 @@ def main() -> None:
 def run() -> None:
     # A cancelled CI job gets SIGTERM. Unwinding as for Ctrl-C stops child processes and removes scratch files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    main()
+    # Most objects come from imports and live until the exit, where collecting them took a tenth of a small tick.
+    gc.set_threshold(100_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
