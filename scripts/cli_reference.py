@@ -1,0 +1,52 @@
+"""Writes docs/cli.md from the commands themselves."""
+
+import inspect
+from pathlib import Path
+
+import click
+
+from tares.cli.main import main
+
+PAGE = Path(__file__).parents[1] / "docs" / "cli.md"
+INTRODUCTION = """\
+# Command line
+
+<!-- Written by scripts/cli_reference.py from the commands' help. -->
+
+The project's root holds `catalog/`, `state/` and `site/`. It is the working directory, or `-C DIR`. Results go to
+stdout, progress and warnings to stderr. Times are RFC 3339, and UTC where they have no zone. The JSON of `tick` and
+`run` follows `schema/tick-report.schema.json`; `runs` and `findings` print lists of the same objects.
+
+| Exit | Meaning |
+|---|---|
+| 0 | Everything due was watched, with or without findings. |
+| 1 | A source failed, a run ended `failed`, `empty` or `exhausted`, or a cap left a signal or a firing unreviewed. The \
+tick has saved its work. Also: state could not be read or written, or a check failed. |
+| 2 | Bad usage or a bad catalog. Nothing was written. |
+"""
+
+
+def sections(group: click.Group, parent: click.Context) -> list[str]:
+    found = []
+    for name in group.list_commands(parent):
+        command = group.get_command(parent, name)
+        context = click.Context(command, parent, name)
+        if isinstance(command, click.Group):
+            found += sections(command, context)
+            continue
+        usage = " ".join([context.command_path, *command.collect_usage_pieces(context)[1:]])
+        options = (p for p in command.params if isinstance(p, click.Option) and p.name != "directory")
+        records = filter(None, (option.get_help_record(context) for option in options))
+        rows = ["| `{}` | {} |".format(*(cell.replace("|", "\\|") for cell in record)) for record in records]
+        table = "\n".join(["| Option | Meaning |", "|---|---|", *rows])
+        description = click.wrap_text(inspect.cleandoc(command.help), 120, preserve_paragraphs=True)
+        found.append("\n\n".join([f"## `{usage}`", description, *[table] * bool(rows)]))
+    return found
+
+
+def reference() -> str:
+    return "\n".join([INTRODUCTION, "\n\n".join(sections(main, click.Context(main, info_name="tares")))]) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), encoding="utf-8")
