@@ -1,6 +1,7 @@
 """An incident with everything that its card and its page show."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from itertools import groupby
 
 from msgspec import Struct
@@ -15,6 +16,7 @@ _FULL_CARDS = 24
 _FULL_CLOSED_CARDS = 6
 _ROWS = 120
 _MOST_SIGNALS = 20
+_WORDS_IN_A_SENTENCE = 4
 
 
 class Card(Struct, frozen=True):
@@ -30,6 +32,19 @@ class Card(Struct, frozen=True):
     story: list[Moment]
     brief: list[Moment]
     runs: list[Run]
+
+    @property
+    def quote(self) -> Line | None:
+        """The first cited error that is a sentence, which a bare `GET /pay HTTP/1.1` is not; else the first line."""
+        telling = (line for line in self.lines if line.error and len(line.message.split()) >= _WORDS_IN_A_SENTENCE)
+        return next(telling, self.lines[0] if self.lines else None)
+
+    @property
+    def healthy_for(self) -> timedelta:
+        """How long an open incident has been on its way to closing."""
+        incident = self.incident
+        seconds = min((incident.healthy_seconds.get(trigger, 0) for trigger in incident.triggers), default=0)
+        return timedelta(seconds=0 if incident.closed else seconds)
 
 
 class Shelf(Struct, frozen=True):
