@@ -65,17 +65,11 @@ class _Tests:
                 continue
             if tally.errors > _RISE * outlook.errors + 1 or 2 * tally.errors > tally.events:
                 self._frame.doubt(piece, entity)
-            usually = record.errors * outlook.traffic
-            tests = [len(self._expected) / _stakes(tally, usually, outlook)] * (tally.errors >= usually + _FEWEST_MORE)
-            if not record.errors and tally.errors >= _FEWEST_NEW and 2 * self._unheard_of[entity] > tally.errors:
-                tests.append(self._unseen * self._erring / _CLEAN_RECORD)
-            share = tally.errors / (tally.events + FEW_EVENTS * piece.slots)
+            usually, share = record.errors * outlook.traffic, tally.errors / (tally.events + FEW_EVENTS * piece.slots)
             peaks = (record.peak_errors * piece.slots / tally.errors, record.peak_share / share)
-            if tests and BEYOND_PEAK * min(peaks) < 1:
-                hit = _hit(
-                    tally, piece, usually, _rate_text(tally, piece, outlook), tally.events, by_time=outlook.by_time
-                )
-                yield self._trial(hit, outlook.errors, outlook.known, min(tests))
+            if BEYOND_PEAK * min(peaks) < 1 and (tests := min(self._ways_to_count(tally, usually), default=None)):
+                hit = _hit(tally, piece, usually, _rate_text(tally, piece, outlook), tally.events, outlook.by_time)
+                yield self._trial(hit, outlook.errors, outlook.known, tests)
 
     def of_patterns(self) -> Iterator[Trial]:
         piece, history = self._piece, self._frame.history
@@ -94,21 +88,28 @@ class _Tests:
                 events = piece.tallies[Key(tally.key.entity)].events
                 tests = self._unseen if is_new else len(self._patterns) * _PATTERN_RISE
                 yield self._trial(
-                    _hit(tally, piece, usually, text, events, by_time=outlook.by_time),
+                    _hit(tally, piece, usually, text, events, outlook.by_time),
                     known * outlook.traffic,
                     known,
                     tests,
                 )
+
+    def _ways_to_count(self, tally: Tally, usually: float) -> Iterator[float]:
+        """For each way in which the rise could matter, the number of tests that it then counts as one of."""
+        outlook, excess = self._expected[tally.key.entity], tally.errors - usually
+        if excess >= _FEWEST_MORE or (not outlook.by_time and excess > max(_FEWEST_NEW, tally.events / 4)):
+            yield len(self._expected) / (1.0 if outlook.by_time else _stakes(excess, tally.events))
+        if not usually and excess >= _FEWEST_NEW and 2 * self._unheard_of[tally.key.entity] > excess:
+            yield self._unseen * self._erring / _CLEAN_RECORD
 
     def _trial(self, hit: Hit, expected: float, known: float, tests: float) -> Trial:
         z = count_z(hit.now, expected, known) / sqrt(self._frame.clumping)
         return Trial(hit, z, hit.now / expected, tests * len(self._frame.pieces))
 
 
-def _stakes(tally: Tally, usually: float, outlook: Outlook) -> float:
+def _stakes(excess: float, events: int) -> float:
     """Missing a rise of 30 points in the share of errors, or of 200 errors, costs far more than missing a small one."""
-    excess = tally.errors - usually
-    return 1.0 if outlook.by_time else min((excess / tally.events / 0.1) ** 2 + (excess / 50) ** 2, 10)
+    return min((excess / events / 0.1) ** 2 + (excess / 50) ** 2, 10)
 
 
 def _rate_text(tally: Tally, piece: Piece, outlook: Outlook) -> str:
@@ -145,7 +146,7 @@ def _failed(tally: Tally) -> str:
     return f"{tally.errors:,} of {tally.events:,} events were errors ({percent(tally.errors / tally.events)})"
 
 
-def _hit(tally: Tally, piece: Piece, usually: float, text: str, events: int, *, by_time: bool = False) -> Hit:
+def _hit(tally: Tally, piece: Piece, usually: float, text: str, events: int, by_time: bool = False) -> Hit:
     excess = max(tally.errors - usually, 0)
     # Where only errors are logged, their share says nothing.
     share = 0.1 if by_time else excess / (events + FEW_EVENTS)

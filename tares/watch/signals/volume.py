@@ -98,7 +98,7 @@ def _is_long(frame: Frame, gap: Window) -> bool:
 
 
 def _gaps(frame: Frame) -> dict[str, list[Window]]:
-    """For each entity with events, muted or not: its pauses that are long, longest, or still going on."""
+    """For each entity with events, muted or not: its long pauses, and the one that is still going on."""
     cells = frame.cells
     shortest = min(cells.every, _LONGEST_WAIT) / 2
     rows = cells.db.execute(
