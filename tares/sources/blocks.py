@@ -14,9 +14,9 @@ BLOCK_BYTES = 1 << 20
 LONGEST_RECORD = 16 << 20
 LARGEST_DOCUMENT = 256 << 20
 LARGEST_FILE = 64 << 30
-LARGEST_EXPANSION = 2000
+LARGEST_EXPANSION = 600
 """Real logs shrink 10 to 100 times, and one line repeated for ever about 400 times with gzip."""
-_ALWAYS_EXPANDED = 1 << 30
+_ALWAYS_EXPANDED = 256 << 20
 
 _CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
 COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
@@ -44,17 +44,18 @@ class Stream:
         self.size = size
         self.compressed = codec is not None
         self._content = pyarrow.CompressedInputStream(raw, codec) if codec else raw
-        self._limit = min(max(size * LARGEST_EXPANSION, _ALWAYS_EXPANDED), LARGEST_FILE) if codec else size
+        self._raw = raw
         self._pending = b""
         self.offset = 0
         """Where the next block starts."""
 
     def peek(self, size: int) -> bytes:
         taken = self.offset + len(self._pending)
-        if self.compressed and taken > self._limit:
-            raise SourceError(f"{self.file.name} expands to more than {self._limit >> 30} GB, the limit; split it")
+        if self.compressed and taken > min(max(self._raw.tell() * LARGEST_EXPANSION, _ALWAYS_EXPANDED), LARGEST_FILE):
+            limit = f"{LARGEST_EXPANSION} times its size or {LARGEST_FILE >> 30} GB"
+            raise SourceError(f"{self.file.name} expands to more than {limit}, the limit; split it or decompress it")
         if (missing := size - len(self._pending)) > 0:
-            self._pending += self._content.read(missing if self.compressed else min(missing, self._limit - taken))
+            self._pending += self._content.read(missing if self.compressed else min(missing, self.size - taken))
         return self._pending[:size]
 
     def head(self) -> bytes:

@@ -49,6 +49,11 @@ class Feed:
         self.logs: list[Log] = []
         self.parts: list[Part] = []
         self._loads: list[tuple[Sequence[Log], Window]] = []
+        self._sparse_when_empty = source.format in formats.SPARSE
+
+    @property
+    def sparse_by_format(self) -> bool:
+        return all([log.traits.sparse for log in self.logs if log.traits] or [self._sparse_when_empty])
 
     def load(self, window: Window, *, partly: bool = False) -> datetime | None:
         """With `partly`, a catch-up that runs out of time returns how far back it got."""

@@ -15,10 +15,10 @@ from tares.core.time import Window
 from tares.sources import feed
 from tares.sources.connector import LogFile
 from tares.sources.feed import ALL_TIME, Coverage, Feed
-from tares.sources.index import identity, load_index, save_index
+from tares.sources.index import Index, identity, load_index, save_index
 from tares.sources.logfile import Log
 
-_READING_RULES = 1
+_READING_RULES = 2
 """Raise it when a change gives some line another time or block, so that older indexes are dropped."""
 
 
@@ -55,7 +55,8 @@ class FileFeed(Feed):
 
     def load(self, window: Window, *, partly: bool = False) -> None:
         if not self.logs:
-            remembered = load_index(self._index, self._settings) if self._index else {}
+            index = load_index(self._index, self._settings) if self._index else Index(self._settings, {})
+            remembered, self._sparse_when_empty = index.files, self._sparse_when_empty or index.sparse
             files = self._find()
             self._identities = [identity(file.path) for file in files]
             self.logs = [
@@ -89,4 +90,4 @@ class FileFeed(Feed):
         if self._index and self.logs:
             entries = {key: log.entry() for key, log in zip(self._identities, self.logs, strict=True)}
             kept = {key: entry for key, entry in entries.items() if entry and not self._small}
-            save_index(self._index, self._settings, kept)
+            save_index(self._index, Index(self._settings, kept, self.sparse_by_format))

@@ -41,9 +41,11 @@ class Entry(msgspec.Struct, frozen=True, array_like=True):
     """For times without a year: the day on which the year was guessed."""
 
 
-class _Index(msgspec.Struct):
+class Index(msgspec.Struct):
     settings: str
     files: dict[str, Entry]
+    sparse: bool = False
+    """For when rotation leaves only an empty file, which shows no format."""
 
 
 def fingerprint(path: Path, size: int) -> str:
@@ -77,20 +79,20 @@ def coarsened(spans: Iterable[Span]) -> tuple[Span, ...]:
     return tuple(merged)
 
 
-def load_index(path: Path, settings: str) -> dict[str, Entry]:
+def load_index(path: Path, settings: str) -> Index:
     """Only a cache: when it is missing, damaged or for other settings, the files are read in full."""
     try:
-        index = msgspec.json.decode(path.read_bytes(), type=_Index)
+        index = msgspec.json.decode(path.read_bytes(), type=Index)
     except (OSError, ValueError):
-        return {}
-    return index.files if index.settings == settings else {}
+        return Index(settings, {})
+    return index if index.settings == settings else Index(settings, {})
 
 
-def save_index(path: Path, settings: str, files: dict[str, Entry]) -> None:
-    if not files:
+def save_index(path: Path, index: Index) -> None:
+    if not (index.files or index.sparse):
         path.unlink(missing_ok=True)
         return
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(f".{os.getpid()}.tmp")
-    draft.write_bytes(msgspec.json.encode(_Index(settings, files), order="sorted"))
+    draft.write_bytes(msgspec.json.encode(index, order="sorted"))
     draft.replace(path)

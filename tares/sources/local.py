@@ -14,11 +14,10 @@ from tares.core.errors import SourceError
 from tares.core.masking import Masker
 from tares.core.records import Line
 from tares.core.text import one_line, plural
-from tares.core.time import MINUTE, SECOND, Window, rfc3339
+from tares.core.time import HOUR, MINUTE, SECOND, Window, rfc3339
 from tares.sources.columns import filtered_fields
 from tares.sources.counting import roll_up
 from tares.sources.feed import ALL_TIME, Coverage, Feed
-from tares.sources.formats import SPARSE
 from tares.sources.rollup import Rollup
 from tares.sources.sampling import Sampler
 from tares.sources.seam import Pick, Reading, Sample
@@ -57,8 +56,7 @@ class LocalReader:
     def sparse(self) -> bool:
         if self.source.sparse is not None:
             return self.source.sparse
-        formats = [log.traits.sparse for log in self.feed.logs if log.traits]
-        return self.source.changes or bool(self.feed.sparse) or all(formats or [self.source.format in SPARSE])
+        return self.source.changes or bool(self.feed.sparse) or self.feed.sparse_by_format
 
     def read(self, window: Window) -> Reading:
         with self._working():
@@ -70,6 +68,11 @@ class LocalReader:
             ).fetchall()
             coverage = self.feed.coverage(window)
             example = self._check_readable(coverage, events)
+            if not self.sparse and coverage.oldest and coverage.oldest >= max(window.end, self.feed.now + HOUR):
+                raise SourceError(
+                    f"every event is in the future, the first at {rfc3339(coverage.oldest)}; "
+                    "check the source's `timezone` and `time`, and the clock of what writes the log"
+                )
             return Reading(
                 held_from=window.start if self.sparse else held_from(window, coverage.oldest, events),
                 newest=newest or coverage.newest,
@@ -137,7 +140,9 @@ class LocalReader:
         read = sum(block.events for _, block in coverage.blocks)
         unreadable = sum(block.unreadable for _, block in damaged)
         if not read or sum(block.stray for _, block in damaged) > max(read, _FEW_LINES):
-            problem = f"{unreadable:,} of {plural(read + unreadable, 'line')} are unreadable"
+            problem = (
+                f"{unreadable:,} of {plural(read + unreadable, 'line')} {'is' if unreadable == 1 else 'are'} unreadable"
+            )
         elif coverage.trailing > max(events, _FEW_LINES):
             problem = f"the last {coverage.trailing:,} lines are unreadable"
         else:

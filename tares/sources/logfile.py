@@ -43,6 +43,8 @@ class Log:
         with blocks.opened(self.file, self.size) as stream:
             if self.plan and fingerprint(self.file.path, self.size) != self._fingerprint:
                 raise SourceError(f"{self.file.name} was rotated while it was being read; the next tick will catch up")
+            if not stream.peek(1):  # A compressed file may be empty too.
+                return
             plan = self.plan = planner(stream)
             skippable = {span.start: span for span in known.spans if not span.touches(window)} if known else {}
             while True:

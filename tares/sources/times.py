@@ -91,11 +91,13 @@ def epoch(text: str) -> str:
 def yearless(text: str, now: datetime, *formats: str) -> str:
     """In the latest year that does not put it past tomorrow."""
     limit = literal(str((now + 2 * DAY).date()))
-    this_year, year_before = (
+    current = (now + DAY).year
+    this_year, year_before, leap_year = (
         formatted(f"'{year} ' || {text}", *(f"%Y {each}" for each in formats))
-        for year in ((now + DAY).year, (now + DAY).year - 1)
+        for year in (current, current - 1, (current - 1) // 4 * 4)
     )
-    return f"{GUESSED_YEAR} CASE WHEN {this_year} < {limit} THEN {this_year} ELSE {year_before} END"
+    latest = f"CASE WHEN {this_year} < {limit} THEN {this_year} ELSE {year_before} END"
+    return f"{GUESSED_YEAR} coalesce({latest}, {leap_year})"
 
 
 def any_time(query: Query, text: str, timezone: str) -> str:

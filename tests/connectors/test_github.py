@@ -107,6 +107,15 @@ def test_deployments_are_timed_by_their_ending_and_previews_alert_nobody(github,
     assert outcomes(changes(environments=["preview"]).events(), "environment") == [("Preview", "failure", True)]
 
 
+@pytest.mark.parametrize("key_field", ["workflow", "service"])
+def test_a_job_that_fails_its_run_and_its_deployment_is_one_finding(github, changes, key_field):
+    run = github.add_run("Deploy", "failure", "10:04", log=LOG)
+    deployment = github.add_deployment("production", ("10:01", "pending"), ("10:03", "failure"))
+    github.statuses[deployment["id"]][0]["log_url"] = f"https://github.example/o/r/actions/runs/{run['id']}/job/1"
+
+    assert [finding["entity"] for finding in changes().watch(key_field).tick("10:10")["findings"]] == ["Deploy"]
+
+
 def test_commits_are_changes_that_never_fail(github, changes):
     github.add_commit("10:03", "Fix the error page\n\nLong story.")
     github.add_commit("10:04", "Elsewhere", branch="feature")

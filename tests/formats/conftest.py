@@ -7,6 +7,10 @@ from tests.support.project import stamp
 
 @pytest.fixture
 def events(project):
+    return events_reader(project)
+
+
+def events_reader(project):
     """Saves a log, declares it with only the given settings, and returns what `tares events` prints."""
 
     def read(content, *, name="app.log", now="12:00", **settings):

@@ -211,7 +211,7 @@ apache error:
 text after a name:
   log: |
     worker-3 production 2027-01-02T10:00:00Z [error] queue full
-  events: [["10:00:00", error, queue full]]
+  events: [["10:00:00", error, "worker-3 production 2027-01-02T10:00:00Z [error] queue full"]]
 github job:
   log: "2027-01-02T10:00:00.1234567Z ##[group]Run make\r\n2027-01-02T10:00:01.0000000Z ERROR is only a word\r\n2027-01-02T10:00:02.0000000Z ##[error]Exit code 2\r\n"
   events: [["10:00:00.123456", ok, Run make], ["10:00:01", ok, ERROR is only a word], ["10:00:02", error, Exit code 2]]
@@ -338,3 +338,79 @@ mysql with no slow query yet:
     Tcp port: 3306  Unix socket: /tmp/mysql.sock
     Time                 Id Command    Argument
   events: []
+cri with both streams in pieces:
+  log: |
+    2027-01-02T10:00:00Z stdout P {"level":"error","msg":"out of
+    2027-01-02T10:00:01Z stderr P warming
+    2027-01-02T10:00:02Z stdout F  stock"}
+    2027-01-02T10:00:03Z stderr F
+  events: [["10:00:00", error, out of stock], ["10:00:01", ok, warming]]
+a sentence that mentions a time:
+  log: |
+    2027-01-02T10:00:00Z stdout F Backup of 2027-01-01 03:00:00 is gone
+  events: [["10:00:00", ok, "Backup of 2027-01-01 03:00:00 is gone"]]
+both of nginx's logs:
+  log: |
+    2027/01/02 10:00:00 [notice] 1#1: start worker
+    2027/01/02 10:00:01 [error] 7#7: *1 no live upstreams
+    10.0.0.1 - - [02/Jan/2027:10:00:02 +0000] "GET /cart HTTP/1.1" 502 59 "-" "curl"
+  events: [["10:00:00", ok, start worker], ["10:00:01", error, no live upstreams], ["10:00:02", error, GET /cart 502]]
+text among logfmt:
+  log: |
+    ts=2027-01-02T10:00:00Z cached level=info msg=served took=1.5s
+    ts=2027-01-02T10:00:01Z level=info msg=served took=80µs
+    E0102 10:00:02.000000 1 sync.go:12] lost lease
+  events:
+    - ["10:00:00", ok, served, {duration_ms: 1500}]
+    - ["10:00:01", ok, served, {duration_ms: 0.08}]
+    - ["10:00:02", error, "1 sync.go:12] lost lease"]
+syslog with lengths:
+  log: "43 <14>1 2027-01-02T10:00:00Z h a - - - café143 <11>1 2027-01-02T10:00:01Z h a - - - closed"
+  events: [["10:00:00", ok, café1], ["10:00:01", error, closed]]
+busybox:
+  log: |
+    Jan  2 10:00:00 box daemon.err dnsmasq[12]: cannot bind
+  events: [["10:00:00", error, cannot bind, {host: box, service: dnsmasq}]]
+heroku:
+  log: |
+    2027-01-02T10:00:00.5+00:00 heroku[router]: at=error method=GET path="/cart" service=30000ms status=503
+  events: [["10:00:00.5", error, GET /cart 503, {service: heroku}]]
+zap's console:
+  log: "1.7988840005e+09\terror\tlost\n"
+  events: [["10:00:00.5", error, lost]]
+nginx as json with other names:
+  log: |
+    {"msec":"1798884000.500","request":"GET /cart HTTP/1.1","response":502}
+  events: [["10:00:00.5", error, GET /cart 502, {status_code: "502"}]]
+json broken before a stack trace:
+  log: |
+    {"timestamp": "2027-01-02T11:00:00,500+0100", "level": "ERROR", "message": "no master" ,
+    "stacktrace": ["Timeout",
+    "at a.b"] }
+  events: [["10:00:00.5", error, "no master\n[\"Timeout\",\"at a.b\"]"]]
+postgres with single spaces:
+  log: |
+    2027-01-02 10:00:00 UTC [7] ann@shop LOG: duration: 9.5 ms statement: SELECT 'private'
+    2027-01-02 10:00:01 UTC [7] ann@shop ERROR: division by zero
+    2027-01-02 10:00:01 UTC [7] ann@shop STATEMENT: SELECT 1/0
+  events:
+    - ["10:00:00", ok, "duration: 9.5 ms  statement: SELECT '?'", {database: shop, duration_ms: 9.5}]
+    - ["10:00:01", error, "division by zero\nSTATEMENT:  SELECT ?/?"]
+postgres in french:
+  log: |
+    2027-01-02 11:00:00 CET [7] LOG:  durée : 9.5 ms, instruction : SELECT 'privé'
+    2027-01-02 11:00:01 CET [7] ERREUR:  division par zéro
+    2027-01-02 11:00:01 CET [7] INSTRUCTION :  SELECT 1/0, 'privé'
+  events:
+    - ["10:00:00", ok, "duration: 9.5 ms  statement: SELECT '?'", {duration_ms: 9.5}]
+    - ["10:00:01", error, "division par zéro\nSTATEMENT:  SELECT ?/?, '?'"]
+mariadb in another zone:
+  log: |
+    # Time: 270102 18:00:00
+    # Query_time: 1.0  Lock_time: 0
+    SET timestamp=1798884000;
+    COMMIT
+    # Query_time: 2.0  Lock_time: 0
+    SET timestamp=1798884001;
+    BEGIN;
+  events: [["10:00:00", ok, COMMIT], ["10:00:01", ok, BEGIN;]]

@@ -1,5 +1,4 @@
 import gzip
-import json
 import random
 
 import pytest
@@ -7,6 +6,7 @@ import pytest
 from tares.sources import blocks
 from tests.formats.test_formats import SAMPLES
 
+WITH_EVENTS = [name for name in SAMPLES if SAMPLES[name]["events"]]
 GOOD = b'{"ts": "2027-01-02T10:00:00Z", "level": "info", "msg": "fine"}\n'
 
 
@@ -86,6 +86,40 @@ def test_a_file_that_expands_without_end_is_refused(events, monkeypatch):
     assert "app.log expands to more than" in events.stderr
 
 
+def test_a_crash_among_json_and_text_costs_no_json_event(events):
+    found = events(b"2027-01-02 09:59:59 INFO starting\n" + GOOD + b"Segmentation fault\n" + GOOD)
+
+    assert [event["message"] for event in found] == ["starting", "fine", "fine"]
+    assert "1 unreadable line" in events.stderr
+
+
+def watch_logs(project):
+    project.catalog("""
+        sources: [{name: app, type: file, path: logs/*}]
+        triggers: [{name: watch, sources: [app], key_field: service, condition: {every: 10m}}]
+        agents: [{name: triage, trigger: watch}]
+    """)
+
+
+def test_a_log_that_is_all_in_the_future_is_not_a_quiet_window(project):
+    watch_logs(project)
+    project.log("12:00", "12:10", 5)
+
+    [source] = project.tick("10:00", exit_code=1)["sources"]
+
+    assert "every event is in the future" in source["error"] and "`timezone`" in source["error"]
+
+
+def test_a_slow_log_is_still_sparse_when_rotation_has_emptied_it(project):
+    watch_logs(project)
+    log = project.write("logs/db.log", "2027-01-02 09:55:00 UTC [7] LOG:  duration: 900.1 ms  statement: SELECT 1\n")
+    project.tick("10:00")
+    log.write_text("")
+    log.with_suffix(".1.gz").write_bytes(gzip.compress(b""))
+
+    assert [project.tick(clock)["sources"][0]["sparse"] for clock in ("10:10", "10:20")] == [True, True]
+
+
 def damaged(log, chance):
     pieces = [b'"', b"'", b"\\", b"\n", b"\0", b"\xff", b"{", b"[", b",", b" ", b"9" * 25, b"-", b"\r", b"%", b"\x1e"]
     data = bytearray(log * 3)
@@ -97,10 +131,15 @@ def damaged(log, chance):
     return bytes(data)
 
 
-@pytest.mark.parametrize("name", [name for name in SAMPLES if SAMPLES[name]["events"]])
-def test_a_damaged_log_gives_events_or_says_that_it_is_unreadable(events, name):
+def read_damaged(events, name, seed):
     sample = SAMPLES[name]
+    content = damaged(sample["log"].encode(), random.Random(seed))
 
-    found = events(damaged(sample["log"].encode(), random.Random(name)), **sample.get("settings", {}))
+    found = events(content, **sample.get("settings", {}))
 
-    assert found or "unreadable" in events.stderr, json.dumps(events.stderr)
+    assert found or "unreadable" in events.stderr, (content, events.stderr)
+
+
+@pytest.mark.parametrize("name", WITH_EVENTS)
+def test_a_damaged_log_gives_events_or_says_that_it_is_unreadable(events, name):
+    read_damaged(events, name, seed=name)

@@ -78,6 +78,10 @@ def test_a_missing_year_is_the_latest_that_is_not_in_the_future(events):
     assert [event["time"] for event in found] == ["2026-12-31T23:59:59Z", "2027-01-01T00:00:01Z"]
 
 
+def test_a_leap_day_is_in_the_last_leap_year(events):
+    assert events("Feb 29 10:00:00 web1 app: leap\n")[0]["time"] == "2024-02-29T10:00:00Z"
+
+
 def test_the_timezone_applies_only_to_times_without_one(events):
     times = ["2027-07-01 12:00:00", "2027-07-01T10:00:00Z", "01/Jul/2027:12:00:00", "01/Jul/2027:10:00:00 +0000"]
     times += ["1814436000", "2027-07-01 11:00:00 CET", "Thu, 01 Jul 2027 10:00:00 GMT"]

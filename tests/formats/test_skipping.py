@@ -19,6 +19,7 @@ WRITERS = {
     "json": lambda time, word: json.dumps({"ts": stamp(time), "msg": word}) + "\n",
     "text": lambda time, word: f"{time:%F %T} ERROR {word}\n" + "\tat frame\n" * (len(word) % 4),
     "syslog": lambda time, word: f"{time:%b %d %T} host app: {word}\n",
+    "cri": lambda time, word: f"{stamp(time)} stdout P {word}\n" * (len(word) % 3) + f"{stamp(time)} stdout F end\n",
     "csv": lambda time, word: f'{stamp(time)},"{word}\nmore"\n',
     "mysql": lambda time, word: (
         f"# Time: {stamp(time)}\n# User@Host: a[a] @ b []\n# Query_time: 1.0 \n"
@@ -30,6 +31,10 @@ WRITERS = {
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
+    use_small_blocks(monkeypatch)
+
+
+def use_small_blocks(monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 1500)
     monkeypatch.setattr(feed, "SMALL_BYTES", 0)
 

@@ -27,9 +27,19 @@ from tares.sources.formats.usual import USUAL
 SPARSE = ("postgres", "postgres_csv", "postgres_json", "mysql_slow", "nginx_error", "github_job")
 """Named formats that are sparse even before there is a line to tell by."""
 _PREFIXED = "prefixed lines"
-_MIXED = "json and text"
+_MIXED = "mixed lines"
+
+
+def _json(head: Head) -> Layout:
+    """Elasticsearch breaks the line of an event that has a stack trace."""
+    if head.share(r'"stacktrace": \['):
+        joined = head.of([head.text.replace('\n"', '"')])
+        return Multiline("json", lambda query, line, _: json_lines.parse(query, line, joined), '"')
+    return Layout("json", containers.json_or_wrapped)
+
+
 _LAYOUTS: dict[str, Callable[[Head], Layout | None]] = {
-    "json": lambda head: Layout("json", containers.json_or_wrapped),
+    "json": _json,
     "postgres_json": lambda head: Layout("postgres_json", json_lines.parse),
     "otlp": lambda head: Layout("otlp", otlp.parse),
     "docker": lambda head: Layout("docker", containers.docker),
@@ -39,7 +49,7 @@ _LAYOUTS: dict[str, Callable[[Head], Layout | None]] = {
     "tsv": lambda head: delimited.with_headings(head, "\t"),
     "access": lambda head: Layout("access", web.access),
     "nginx_error": lambda head: Multiline("nginx_error", web.nginx_error, r"(?!\d{4}/\d\d/\d\d )"),
-    "syslog": lambda head: Multiline("syslog", syslog.parse),
+    "syslog": lambda head: syslog.Syslog("syslog", syslog.parse),
     "text": text.layout,
     "github_job": lambda head: Multiline("github_job", text.github_job, f"(?!{text.GITHUB_JOB})"),
     "postgres": postgres.layout,
@@ -47,7 +57,7 @@ _LAYOUTS: dict[str, Callable[[Head], Layout | None]] = {
     "mysql_slow": lambda head: mysql.SlowLog(),
     "regex": lambda head: Multiline("regex", user_regex.parse),
     _PREFIXED: containers.prefixed_layout,
-    _MIXED: lambda head: Multiline(_MIXED, inner.parse, f"(?!{inner.starts(head)})"),
+    _MIXED: lambda head: Multiline(_MIXED, inner.parse, inner.continues(head)),
 }
 
 
@@ -69,6 +79,14 @@ def layout_for(head: Head, stream: Stream, written_as: str | None = None) -> tup
     raise SourceError(f"{stream.file.name} has no row of headings with a time among them; add one, or change `format`")
 
 
+def _is_mixed(head: Head) -> bool:
+    """As a container prints: nginx's two logs together, or a library's text among a program's records."""
+    if head.share(web.ACCESS) and head.share(web.NGINX_ERROR):
+        return True
+    records = USUAL["time"] & head.examples.keys() or head.share(logfmt.TIMED) > 0.25
+    return bool(records) and head.share(rf"\[?{text.ISO}|{text.GLOG}") > 0.05
+
+
 def _recognise(head: Head) -> str:
     """From the most telling sign to the least."""
     json_share = head.share(json_lines.LOOKS)
@@ -80,7 +98,7 @@ def _recognise(head: Head) -> str:
         return "regex"
     if head.share(otlp.LOOKS):
         return "otlp"
-    if json_share and head.share(rf"\[?{text.ISO}") > 0.25 and USUAL["time"] & head.examples.keys():
+    if _is_mixed(head):
         return _MIXED
     if json_share > 0.5:
         return "json"

@@ -57,7 +57,7 @@ def docker(query: Query, line: str, head: Head) -> Fields:
 
 
 class Cri(Layout):
-    _PIECES = re.compile(r"(?m)^(\S+ (std(?:out|err)) )P (.*\n(?:\S+ \2 P .*\n)*\S+ \2 F .*)")
+    _PIECE = re.compile(r"\S+ (?P<stream>stdout|stderr) (?P<mark>[FP]) ?(?P<text>.*)")
     _LAST_WHOLE = re.compile(rb"(?s:.*)\n\S+ (?!std... P ).*\n")
 
     def cut(self, data: bytes) -> int:
@@ -65,10 +65,20 @@ class Cri(Layout):
         return found.end() if found else 0
 
     def fold(self, text: str) -> str:
-        """A long line comes in pieces marked P, the last marked F."""
+        """A long line comes in pieces marked P, the last marked F. The other stream's may come between them."""
         if "out P " not in text and "err P " not in text:
             return text
-        return self._PIECES.sub(lambda found: f"{found[1]}F " + re.sub(r"\n\S+ \S+ [PF] ", "", found[3]), text)
+        records: list[list[str]] = []
+        unfinished: dict[str, list[str]] = {}
+        for line in text.split("\n"):
+            piece = self._PIECE.fullmatch(line)
+            if piece and (record := unfinished.pop(piece["stream"], [])):
+                record.append(piece["text"])
+            else:
+                records.append(record := [line])
+            if piece and piece["mark"] == "P":
+                unfinished[piece["stream"]] = record
+        return "\n".join(map("".join, records))
 
 
 def cri(query: Query, line: str, head: Head) -> Fields:
@@ -85,7 +95,7 @@ def prefixed_layout(head: Head) -> Layout:
     formats = inner.looks(content)
     if "regex" in formats or content.share(_STAMP) > 0.9 or not formats.keys() & {"text", "postgres"}:
         return Layout("prefixed lines", _prefixed)
-    return Multiline("prefixed lines", _prefixed, f"(?>{PREFIX})(?!{inner.starts(content)})")
+    return Multiline("prefixed lines", _prefixed, inner.continues(content, PREFIX))
 
 
 def _prefixed(query: Query, line: str, head: Head) -> Fields:

@@ -43,5 +43,8 @@ def parse(query: Query, line: str, head: Head) -> Fields:
     return replace(fields, message=first_of(fields.message, line), sparse=sparse)
 
 
-def starts(head: Head) -> str:
-    return "|".join(regex for regex, _ in looks(head).values())
+def continues(head: Head, prefix: str = "") -> str:
+    """How a line begins that belongs to the one before. JSON takes no such line: it would no longer parse."""
+    starts = "|".join(regex for regex, _ in looks(head).values())
+    not_after_json = r"(?<!\}\n)" if head.objects else ""
+    return f"{not_after_json}(?>{prefix})(?!{starts})"

@@ -22,6 +22,7 @@ INDENTED = r"[ \t]"
 MOST_LINES = 1000
 SAMPLE_LINES = 200
 _DEEPEST = 6
+_BLANK_LINES = "\n" * 64
 _LONG = re.compile(f"(?s).{{{MOST_LINES}}}")
 
 
@@ -143,7 +144,10 @@ class Layout:
 
     def read(self, stream: Stream) -> Iterable[pyarrow.Table]:
         """Takes the next block from the stream."""
-        return [text_table(self.fold(to_text(stream.block(self.cut))))]
+        text = to_text(stream.block(self.cut))
+        if _BLANK_LINES in text:  # Each would cost a row.
+            text = re.sub(f"{_BLANK_LINES}+", "\n", text)
+        return [text_table(self.fold(text))]
 
     def skip(self, stream: Stream, offset: int) -> None:
         stream.skip_to(offset)

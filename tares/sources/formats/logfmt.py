@@ -9,7 +9,8 @@ from tares.sources.sql import NO_TEXT, Query, literal
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _PAIR = re.compile(rf'(?:^|(?<=\s))([^\s="]+)=({_QUOTED}|\S*)')
-LOOKS = rf"[\w.@-]+=(?:{_QUOTED}|\S*)\s+[\w.@-]+="
+LOOKS = rf"[\w.@-]+=(?:{_QUOTED}|\S*)\s+(?:\w+ )?[\w.@-]+="
+TIMED = rf"(?={LOOKS}).*\b(?:t|ts|time|timestamp)="
 
 
 def value_of(query: Query, line: str, key: str) -> str:

@@ -14,6 +14,7 @@ from tares.sources.sql import Query, first_of, literal
 _BANNER = r"\S.*, Version: .* started with:\n(?:(?i:tcp port):.*\n)?(?:Time\s+Id\s+Command\s+Argument\n?)?"
 _HEADER = r"^(?:(?:#.*|(?i:use) .*;|SET .*timestamp=.*|)\n)*"
 _GENERAL = r".*\d (?:Connect|Query)\t"
+_AFTER_A_QUERY = re.compile(f"({FOLD}(?:[^#{FOLD}]|# admin)[^{FOLD}\n]*+){FOLD}(?=# (?:Thread_id|Query_time): )")
 START = "# (?:Time|User@Host): "
 
 
@@ -61,7 +62,8 @@ class SlowLog(Layout):
             .replace(f"{FOLD}# Time: ", "\n# Time: ")
             .replace(f"{FOLD}# User@Host: ", "\n# User@Host: ")
         )
-        text = re.sub(f";{FOLD}(?=# (?:Thread_id|Query_time): )", ";\n", text)
+        if text.count("# Query_time: ") > text.count("# User@Host: "):  # Some entries begin further down.
+            text = _AFTER_A_QUERY.sub("\\1\n", text)
         return re.sub(f"(\n# Time: [^\n{FOLD}]*)\n", rf"\1{FOLD}", text)
 
 
@@ -88,6 +90,9 @@ def parse(query: Query, line: str, head: Head, *, in_file: bool = False) -> Fiel
     as_logged = (
         f"{own_stamp} NOTNULL OR coalesce(abs(epoch({session}) - epoch({logged})) / 3600 BETWEEN 0.4 AND 15, true)"
     )
+    # Old-style times are in the server's zone and a session's is in UTC, so it counts when every query has one.
+    if head.text.count("timestamp=") >= 0.9 * head.text.count("# Query_time: "):
+        as_logged = f"{session} IS NULL OR {stamp} LIKE '____-%' AND {own_stamp} NOTNULL"
     took = query.let(f"TRY_CAST({after(header, 'Query_time: ')} AS DOUBLE)")
     _, used = carried("\nuse ", ";", "earlier_use")
     columns = {

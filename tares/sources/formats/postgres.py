@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from tares.sources import times
 from tares.sources.formats.layout import Fields, Head, Layout, Multiline, named
+from tares.sources.formats.postgres_words import in_english
 from tares.sources.formats.text import ISO
 from tares.sources.sql import NO_TEXT, Query, first_of, literal, replaced
 
@@ -14,6 +15,7 @@ _DETAILS = ("DETAIL", "HINT", "CONTEXT", "STATEMENT", "QUERY", "LOCATION")
 _ANY_DETAIL = "|".join(_DETAILS)
 INDENT = r"^(?:\t|#011)"
 LOOKS = rf"(?:[^\n]{{0,250}}?[^A-Za-z\n])??(?:{_LEVELS}|{_ANY_DETAIL}):  \S"
+_TIMED = ".*LOG:  duration: "
 # Hopping from colon to colon is much faster than trying each name at each character.
 _CONTINUES = rf"[ \t\n]|(?>(?:[^:\n]*+:){{1,12}}?  )(?:{'|'.join(f'(?<={name}:  )' for name in _DETAILS)})"
 CSV = r"\d{4}-\d\d-\d\d [\d:.]+ [\w+:-]+,[^\n]*,[0-9a-f]{8,}\.[0-9a-f]+,\d+,"
@@ -26,13 +28,28 @@ CSV_COLUMNS = """log_time user_name database_name process_id connection_from ses
 def is_stderr(head: Head) -> bool:
     """Other programs pad their levels with two spaces too, but none of them has a level called LOG."""
     own = r".*\b(?:LOG|STATEMENT|DETAIL):  |.*\[\d+\].*\b(?:ERROR|FATAL):  [a-z]"
-    return head.share(LOOKS) > head.share(f".{{0,40}}?{ISO}") / 2 and head.share(own) > 0
+    english = _english(head)
+    signs = head.share(own) + english.share(r".*\b(?:LOG:  (?:duration|statement): |STATEMENT:  )")
+    return english.share(LOOKS) > head.share(f".{{0,40}}?{ISO}") / 2 and signs > 0
+
+
+def _english(head: Head) -> Head:
+    return head.of(map(in_english, head.lines))
+
+
+class _Respelled(Multiline):
+    def fold(self, text: str) -> str:
+        return super().fold(in_english(text))
 
 
 def layout(head: Head) -> Layout:
     """The server indents the later lines of a query, but what passes its log on may not."""
     unindented = head.share(r"(?i)(?:select|from|where|and|set|values|(?:left |inner )?join|(?:order|group) by)\b|\)")
-    return Multiline("postgres", stderr, rf"{_CONTINUES}|(?!.*[A-Z1-5]:  )" if unindented else _CONTINUES)
+    continues = rf"{_CONTINUES}|(?!.*[A-Z1-5]:  )" if unindented else _CONTINUES
+    english = _english(head)
+    if english.share(LOOKS) > head.share(LOOKS) or english.share(_TIMED) > head.share(_TIMED):
+        return _Respelled("postgres", lambda query, line, _: stderr(query, line, english), continues)
+    return Multiline("postgres", stderr, continues)
 
 
 def stderr(query: Query, line: str, head: Head) -> Fields:

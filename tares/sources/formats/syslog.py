@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from tares.sources import times
 from tares.sources.formats import inner, text
-from tares.sources.formats.layout import Fields, Head, merged, named
-from tares.sources.sql import Query, first_of, literal
+from tares.sources.formats.layout import Fields, Head, Multiline, merged, named
+from tares.sources.sql import NO_TEXT, Query, first_of, replaced
 
 _PRIORITY = r"(?:\d+ )?<\d{1,3}>"
 _RFC_3339 = r"\d{4}-\d\d-\d\dT\S+"
@@ -14,13 +14,31 @@ _DATA = r'(?:-|(?:\[(?:[^\]"]|"(?:[^"\\]|\\.)*")*\])+)'
 _MODERN = rf"{_PRIORITY}1 \S+ \S+ \S+ \S+ \S+ "
 _TAG = r"[^\s:\[]+(?: ?\[[^\]\s]*\])?:"
 _STAMP = rf"(?:{text.MONTH} +\d\d? (?:\d{{4}} )?{text.CLOCK}|{_RFC_3339})"
-_CLASSIC = rf"(?:{_PRIORITY} ?)?{_STAMP} +(?:{_TAG}|\S+(?: +{_TAG})?)"
+# BusyBox and OpenWrt write the priority in words, as in daemon.err.
+_SEVERITY = "emerg|alert|crit|err|warn|warning|notice|info|debug"
+_FACILITY = rf" [a-z0-9]+\.(?:{_SEVERITY})"
+_CLASSIC = rf"(?:{_PRIORITY} ?)?{_STAMP} +(?:{_TAG}|\S+(?:(?:{_FACILITY})? +{_TAG})?)"
 _HEADER = rf"(?:{_MODERN}{_DATA}|{_CLASSIC})(?: |$)"
 # PostgreSQL numbers the pieces of each message.
 _SEQUENCE = r"\[\d+-\d+\] "
-LOOKS = (
-    rf"{_MODERN}|{_PRIORITY} ?{_STAMP}|{_STAMP} (?!(?i:{text.LEVEL_WORDS})\b)\w[\w.:-]* +(?:{_TAG}|[^\d\s].*\[\d+\]:)"
-)
+_HOST_AND_TAG = rf"\w[\w.:-]*(?:{_FACILITY})? +(?:{_TAG}|[^\d\s].*\[\d+\]:)"
+_HEROKU = r"(?:app|heroku)\[[\w.-]+\]: "
+LOOKS = rf"{_MODERN}|{_PRIORITY} ?{_STAMP}|{_STAMP} (?!(?i:{text.LEVEL_WORDS})\b)(?:{_HOST_AND_TAG}|{_HEROKU})"
+
+
+class Syslog(Multiline):
+    _FRAME = re.compile(rb"(\d{1,7}) (?=<\d{1,3}>)")
+
+    def fold(self, text: str) -> str:
+        """Sent over TCP, each message begins with its length in bytes, and no line break need follow it."""
+        data, frames, at = text.encode(), [], 0
+        while frame := self._FRAME.match(data, at):
+            at = frame.end() + int(frame[1])
+            frames.append(data[frame.end() : at].rstrip(b"\n") + b"\n")
+        # Lengths that do not add up, as after an edit, are not to be trusted.
+        if len(frames) > 1 and at >= len(data.rstrip()):
+            text = b"".join(frames).decode(errors="replace")
+        return super().fold(text)
 
 
 def parse(query: Query, line: str, head: Head) -> Fields:
@@ -28,6 +46,10 @@ def parse(query: Query, line: str, head: Head) -> Fields:
     priority = query.captured(header, f"^{_PRIORITY}(?:1 | )?")
     modern = query.let(f"coalesce(suffix({priority}, '>1 '), false)")
     rest = query.let(f"substr({header}, coalesce(strlen({priority}), 0) + 1)")
+    in_words = NO_TEXT
+    if head.share(rf"{_STAMP} \S+{_FACILITY} "):
+        in_words = query.captured(rest, rf"\.({_SEVERITY}) ", 1)
+        rest = query.let(replaced(rest, f"{_FACILITY} ", " "))
     stamp = query.captured(rest, f"^{_STAMP}")
     words = query.let(f"string_split(ltrim(substr({rest}, strlen({stamp}) + 1)), ' ')")
     hostless = f"suffix({words}[1], ':')"
@@ -44,8 +66,8 @@ def parse(query: Query, line: str, head: Head) -> Fields:
             named(columns)(name) if name in columns else query.captured(header, f' {re.escape(name)}="([^"]*)"', 1)
         ),
         names=list(columns),
-        level=f"({severity})::VARCHAR",
-        dialect=f"CASE WHEN prefix({columns['service']}, 'postgres') THEN {literal('postgres')} END",
+        level=first_of(f"({severity})::VARCHAR", in_words),
+        dialect=f"CASE WHEN prefix({columns['service']}, 'postgres') THEN 'postgres' END",
         labels={name: columns[name] for name in ("host", "service")},
     )
     said = query.let(f"substr({line}, length({header}) + 1)")

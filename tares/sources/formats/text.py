@@ -26,7 +26,7 @@ _CRASH = (
 )
 # A few of PostgreSQL's lines among other programs' still have their literals masked.
 _POSTGRES = r"\b(?:LOG|STATEMENT|DETAIL|CONTEXT):  \S"
-_GLOG = rf"[IWEF]\d{{4}} {CLOCK}"
+GLOG = rf"[IWEF]\d{{4}} {CLOCK}"
 _JAVA = rf"{MONTH} \d\d?,? \d{{4}} {CLOCK}(?: [AP]M)?"
 GITHUB_JOB = r"(?:[^\t\n]*\t[^\t\n]*\t)??\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z"
 
@@ -55,9 +55,9 @@ _STAMPS = [
     _Stamp(rf"[A-Z][a-z][a-z] {MONTH} +\d\d? {CLOCK} \d{{4}}"),
     _Stamp(_JAVA),
     _Stamp(rf"\d\d\.\d\d\.\d{{4}} {CLOCK}"),
-    _Stamp(r"1\d{9}(?:\.\d+|\d{3})\b"),
+    _Stamp(r"1(?:\d{9}\.\d+|\d{12}|\.\d+e\+09)\b"),
     _Stamp(YEARLESS, yearless),
-    _Stamp(_GLOG, lambda query, stamp, head: times.yearless(f"{stamp}[2:]", head.now, "%m%d %H:%M:%S.%f")),
+    _Stamp(GLOG, lambda query, stamp, head: times.yearless(f"{stamp}[2:]", head.now, "%m%d %H:%M:%S.%f")),
 ]
 # What may stand before the time: nothing, a level or a process, or as a last resort anything short.
 _LEADS = [rf"(?:\[? *(?i:{LEVEL_WORDS}) *[\]:|]? *|[DIWEF], |\d+:[A-Z] )??[\[(]?", r"[^\s{].{0,80}?"]
@@ -103,7 +103,7 @@ def untimed(query: Query, line: str, head: Head, level: str = NO_TEXT) -> Fields
 
 
 def parse(query: Query, line: str, head: Head) -> Fields:
-    _, stamps = _stamps(head)
+    lead, stamps = _stamps(head)
     start = query.captured(line, f"^{start_of(head)}")
     written = [query.captured(start, f"{stamp.regex}$") for stamp in stamps]
     read = [stamp.read(query, text, head) for stamp, text in zip(stamps, written, strict=True)]
@@ -114,12 +114,13 @@ def parse(query: Query, line: str, head: Head) -> Fields:
     if any(stamp.regex == _JAVA for stamp in stamps):  # java.util.logging puts it on the second line.
         level = query.let(first_of(level, query.captured(rest, rf"^.*\n({LEVEL_WORDS}): ", 1)))
     fields = untimed(query, rest, head, level)
-    glog = next((f"{text}[1]" for stamp, text in zip(stamps, written, strict=True) if stamp.regex == _GLOG), NO_TEXT)
+    glog = next((f"{text}[1]" for stamp, text in zip(stamps, written, strict=True) if stamp.regex == GLOG), NO_TEXT)
     return replace(
         fields,
         time=first_of(NO_TIME, *read),
         level=first_of(glog, fields.level),
-        message=f"substr({rest}, strlen({leading}) + 1)",
+        # Words before the time may be the start of a sentence that mentions one.
+        message=f"substr({rest}, strlen({leading}) + 1)" if lead == _LEADS[0] else line,
     )
 
 

@@ -10,7 +10,7 @@ _NAMES = {
     "time": """@timestamp timestamp time ts @t __REALTIME_TIMESTAMP Timestamp Time TimeStamp datetime asctime t.$date
         time_iso8601 time_local timeMillis instant.epochSecond
         timestamp.seconds record.time.timestamp event_time eventTime log_time
-        StartUTC start_time created_at _time @time date t T""",
+        StartUTC start_time created_at _time @time date msec created t T""",
     "message": """message msg @m MESSAGE Message RenderedMessage @mt MessageTemplate record.message textPayload
         jsonPayload.message jsonPayload.msg fields.message @message short_message body Body event log text M""",
     "level": """level severity log.level levelname @l lvl level_name Level LogLevel loglevel log_level severity_text
@@ -38,6 +38,8 @@ _SCALES = {
     1e-6: "event.duration duration_ns",
 }
 MILLISECONDS = {name: scale for scale, names in _SCALES.items() for name in names.split()}
+_WITH_A_UNIT = ("duration", "latency", "elapsed", "took", "response_time")
+_A_DURATION = re.compile(r"(?:[\d.]+ ?(?:[nuµμm]?s|m|h))+")
 _A_TIME = re.compile(r"\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d")
 
 Search = Callable[[str, Sequence[str]], str]
@@ -60,6 +62,8 @@ class Named:
         self._seen = seen
         self._search = search
         self._respelled = {plain(name): name for name in seen if len(name) > 1}
+        if re.fullmatch(r"[1-5]\d\d", str(seen.get("response"))):  # Logstash's name for an HTTP status.
+            self._respelled.setdefault("status", "response")
 
     def present(self, *names: str) -> list[str]:
         exact = [name for name in names if name in self._seen]
@@ -107,6 +111,7 @@ class Named:
         scales = {name: scale for usual, scale in MILLISECONDS.items() for name in self.present(usual)}
         if "duration" in self._seen and self.present("request.remote_ip", "request.remote_addr"):
             scales["duration"] = 1e3
+        scales |= {name: 1 for name in self.present(*_WITH_A_UNIT) if _A_DURATION.fullmatch(str(self._seen[name]))}
         return first_of(
             *(
                 self._get(name) if scale == 1 else f"round(TRY_CAST({self._get(name)} AS DOUBLE) * {scale}, 6)::VARCHAR"

@@ -70,6 +70,7 @@ def _event(scope: Scope, runs: Runs, deployment: _Deployment, status: _Status) -
         state,
         environment=deployment.environment,
         service=service,
+        workflow=run and run.name,  # So that a job that fails a deployment and its run is one finding.
         sha=deployment.sha,
         url=url,
         actor=deployment.creator and deployment.creator.login,
