@@ -9,21 +9,19 @@ cases:
 
   - name: an error spike is traced to the deploy before it
     now: 2027-01-02T08:10:00Z
-    history: 20m
     expect:
       - {entity: checkout, verdict: investigate}
       - {entity: checkout, verdict: rca, mentions: 2.4.0}
 
   - name: queries turn slow when an index is dropped
     now: 2027-01-02T08:20:00Z
-    history: 30m
     expect:
       - {entity: orders, verdict: investigate}
       - {entity: orders, verdict: rca}
 
   - name: a single failed deploy is noticed
     now: 2027-01-02T08:30:00Z
-    history: 40m
+    history: 15m # Two ticks come first, so an incident is already open.
     expect:
       - {entity: search, verdict: investigate}
       - {entity: search, verdict: rca, mentions: 1.9.0}

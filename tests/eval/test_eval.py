@@ -118,7 +118,9 @@ def test_having_no_cases_is_no_failure(project):
     watch(project)
 
     assert "No cases" in project.cli("eval").stdout
+    project.write("catalog/evals/later.yaml", "cases:\n# none yet\n")
     assert project.json("eval")["passed"]
+    assert "there is no typo.yaml" in project.cli("eval", "typo.yaml", exit_code=2).stderr
 
 
 def test_every_mistake_in_the_cases_is_listed_with_its_line(project):

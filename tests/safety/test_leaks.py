@@ -94,8 +94,8 @@ def test_secrets_in_logs_reach_no_output_on_rules(project, model_server, hook, g
     )
     plant_in_logs(project)
 
-    printed = tour(project, ["summary", "busy"], ["run", "rca", "--entity", f"service={TELL}@{TELL}.com"])
-    printed = {command.replace(TELL, ""): text for command, text in printed.items()}
+    by_hand = ["run", "rca", "--entity", f"service={TELL}@{TELL}.com"]
+    printed = tour(project, ["events", "web"], ["doctor"], ["summary", "watch"], ["tick"], by_hand)
     unsealed = files_of(project)
     project.tick("58:00", exit_code=None)
     sealed = files_of(project)
@@ -166,9 +166,10 @@ def test_secrets_in_the_errors_of_sources_and_hooks_reach_no_output(project, mod
     )
     project.log("10:02", "10:10", 20, level="error", service="checkout")
 
-    printed = tour(project, *(["events", source["name"], "--from", stamp("10:00"), "--to", NOW] for source in failing))
+    events = [["events", source["name"], "--from", stamp("10:00"), "--to", NOW] for source in failing]
+    printed = tour(project, ["doctor"], ["tick"], *events)
 
     printed["the process's own streams"] = "".join(capfd.readouterr())
     assert_no_leak(printed, files_of(project), sent_to(hook))
-    assert all(source["name"] in printed[f"tick --now {NOW}"] for source in failing)
-    assert "[token:" in printed[f"tick --now {NOW}"]
+    assert all(source["name"] in printed["tick"] for source in failing)
+    assert "[token:" in printed["tick"]

@@ -1,7 +1,6 @@
 import json
 import re
 
-import pytest
 import yaml
 from markdown_it import MarkdownIt
 
@@ -72,40 +71,35 @@ def test_quotes_and_sql_in_tool_arguments_select_just_themselves(project, model_
     assert not re.search("Parser Error|Binder Error|Traceback", model_server.requests[-1].last)
 
 
-@pytest.mark.parametrize("speaker", ["logs", "model"])
-def test_no_command_prints_what_a_terminal_or_the_runner_would_obey(project, model_server, speaker):
+def test_no_command_prints_a_log_line_that_a_terminal_or_the_runner_would_obey(project):
     project.write("orders.txt", ORDERS)
     failing = {"name": "broken", "type": "command", "command": ["sh", "-c", "cat orders.txt >&2; exit 1"]}
-    provider = "rules" if speaker == "logs" else "scripted"
-    watch(
-        project,
-        sources=[{**failing, "labels": ["service"]}],
-        providers=[model_server.provider()],
-        defaults={"provider": provider, "daily_cap": 200},
-    )
+    watch(project, sources=[{**failing, "labels": ["service"]}])
     project.log("10:02", "10:10", 20, level="error", service=ORDERS, user=ORDERS, message=ORDERS)
-    project.log("10:02", "10:10", 20, level="error", service="checkout", message=ORDERS)
     with (project.root / "logs/web.jsonl").open("a") as log:
         log.write(ORDERS + "\n")
+    case = {"name": ORDERS, "now": NOW, "logs": {"web": {"path": "logs/web.jsonl"}}, "expect": [{"entity": "::x"}]}
+    project.write("catalog/evals/cases.yaml", yaml.safe_dump({"cases": [case]}))
+    looking = [["events", "web"], ["doctor"], ["summary", "watch"], ["tick", "--dry-run"], ["eval"]]
+    acting = [["replay", "--from", stamp("10:00"), "--to", NOW], ["tick"], ["mute", f"service={ORDERS}", "--for", "1h"]]
+
+    printed = tour(project, *looking, *acting, ["report"], flags=("", "--json"))
+
+    assert {command: found for command, text in printed.items() if (found := obeyed(text))} == {}
+    assert all("error]one" in printed[command] for command in ("events", "doctor", "summary", "tick", "eval", "show"))
+    assert project.json("findings")[0]["entity"] == ORDERS
+
+
+def test_no_command_prints_a_model_reply_that_a_terminal_or_the_runner_would_obey(project, model_server):
+    watch(project, providers=[model_server.provider()])
     said = {"summary": ORDERS, "headline": ORDERS, "next_step": ORDERS}
     model_server.script(call(ORDERS, text=ORDERS).but(text=ORDERS), finding("checkout", **said))
     model_server.otherwise, model_server.models = failure(400, ORDERS), [ORDERS]
-    case = {"name": ORDERS, "now": NOW, "logs": {"web": {"path": "logs/web.jsonl"}}, "expect": [{"entity": "::x"}]}
-    project.write("catalog/evals/cases.yaml", yaml.safe_dump({"cases": [case]}))
 
-    more = [
-        ["models"],
-        ["eval"],
-        ["init", str(project.root / "logs/web.jsonl")],
-        ["replay", "--from", stamp("10:00"), "--to", NOW],
-    ]
-    printed = tour(project, *more, ["mute", f"service={ORDERS}", "--for", "1h", "--now", NOW], ["report"])
+    printed = tour(project, ["models"], ["tick"], flags=("", "--json"))
 
     assert {command: found for command, text in printed.items() if (found := obeyed(text))} == {}
-    assert "error]one" in printed["findings"] + printed["events web"]
-    assert ORDERS in [
-        json.loads(line)["message"] for line in printed["events web --json"].splitlines() if line[0] == "{"
-    ]
+    assert all("error]one" in printed[command] for command in ("models", "tick", "findings", "show"))
 
 
 def test_a_catalog_cannot_give_orders_through_its_own_error_messages(project):

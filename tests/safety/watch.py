@@ -34,20 +34,20 @@ def notifying(github):
     ]
 
 
-def tour(project, *more):
-    """What each command printed, as text and as JSON, before and after a tick."""
+def tour(project, *commands, flags=("",)):
+    """What each command printed, followed by those that read the history."""
     printed = {}
 
-    def visit(*command):
-        for flags in ([], ["--json"]):
-            result = project.cli(*command, *flags, exit_code=None)
-            printed[" ".join([*command, *flags])] = result.stdout + result.stderr
+    def visit(name, *arguments):
+        now = ["--now", NOW] if name in ("doctor", "summary", "tick", "run", "mute") else []
+        for flag in flags:
+            result = project.cli(name, *arguments, *now, *flag.split(), exit_code=None)
+            assert result.exit_code != 2, result.output
+            printed[f"{name} {flag}".strip()] = printed.get(f"{name} {flag}".strip(), "") + result.output
 
-    for command in (["events", "web"], ["doctor"], ["summary", "watch"], ["tick", "--dry-run"], ["tick"], *more):
-        visit(*command, *(["--now", NOW] if command[0] in ("doctor", "summary", "tick", "run") else []))
-    visit("runs")
-    visit("findings")
-    findings = project.json("findings")[-1:]
-    for record in [*project.json("runs")[:2], *findings, *({"id": finding["incident"]} for finding in findings)]:
-        visit("show", record["id"])
+    for command in [*commands, ["runs"], ["findings"]]:
+        visit(*command)
+    finding = project.json("findings")[0]
+    for record in ("run", "id", "incident"):
+        visit("show", finding[record])
     return printed

@@ -15,6 +15,7 @@ from tares.catalog.load import read_documents
 from tares.catalog.model import Catalog, Source
 from tares.catalog.nodes import Mapping
 from tares.catalog.problems import CatalogError, Location, Problem, quoted, suggest
+from tares.core.errors import UsageError
 from tares.core.time import MINUTE, parse_time
 from tares.review.offline import why_not_local
 
@@ -61,6 +62,9 @@ class Case(Struct, frozen=True, kw_only=True):
 def load_cases(catalog: Catalog, paths: Sequence[str] = ()) -> list[Case]:
     """`paths` are files or folders, from the project's root. Raises a UsageError that lists every problem."""
     problems: list[Problem] = []
+    for path in paths:
+        if not (catalog.root / path).exists():
+            raise UsageError(f"there is no {path} in {catalog.root}; name a file or folder of cases, such as {CASES}")
     chosen = paths or ([CASES] if (catalog.root / CASES).exists() else [])
     documents, _ = read_documents(_read(catalog.root, chosen, problems), "eval", problems)
     cases: dict[str, Case] = {}
