@@ -57,7 +57,8 @@ def status_of(ledger: Ledger) -> Status:
     state = concerns[0].state if concerns else "watching"
     if opened and state in ("silent", "watching"):
         return Status("incidents", incidents, tuple(concerns))
-    title = _TITLES[state]
+    signals_wait = ledger.owed or any(incident.unreviewed for incident in ledger.open_incidents())
+    title = "Last window unreviewed" if state == "unreviewed" and not signals_wait else _TITLES[state]
     return Status(state, f"{title} · {incidents}" if opened else title, tuple(concerns))
 
 

@@ -143,6 +143,8 @@ def test_activity_is_filtered_by_agent_entity_and_status(browser, project):
         assert runs.count() == 0
         assert page.get_by_text("No matching runs").is_visible()
 
+        page.goto(f"{on_disk(project)}/activity.html?status=no_op")
+        assert runs.count() == 5
         page.goto(f"{on_disk(project)}/activity.html?status=failed")
         assert "503" in runs.inner_text()
 

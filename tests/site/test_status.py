@@ -125,7 +125,8 @@ def test_a_window_that_no_agent_reviewed_says_why_and_what_to_do(project, failur
     history = History(project)
     history.tick("10:00", broken=broken, failure=failure)
 
-    assert in_order(report(project, "10:01").text, "Signals unreviewed", *broken, failure, fix)
+    title = "Signals unreviewed" if broken else "Last window unreviewed"
+    assert in_order(report(project, "10:01").text, title, *broken, failure, fix)
 
 
 def test_a_page_made_long_after_the_last_tick_is_stale_unless_it_is_of_a_replay(shop):

@@ -33,7 +33,7 @@ class Thread(Struct):
     def routine(self) -> str | None:
         """The word for a thread that is folded with its like."""
         statuses = {row.status for row in self.rows}
-        if self.problems or any(row.run.woken_by != "schedule" for row in self.rows):
+        if self.problems or any(row.entities or row.run.woken_by != "schedule" for row in self.rows):
             return None
         return "quiet" if statuses <= {"no_op"} else "capped" if statuses == {"capped"} else None
 

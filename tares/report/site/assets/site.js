@@ -40,6 +40,8 @@ function offerFilters(form) {
     const filtering = Boolean(agent.value || entity.value || status.value);
     for (const run of all(".run")) run.hidden = !matches(run);
     for (const entry of all(".thread, .lull")) entry.hidden = filtering && !entry.querySelector(".run:not([hidden])");
+    // Filtering by status asks for the very runs that are folded away.
+    for (const fold of all(".lull details")) fold.open = Boolean(status.value);
     const shown = all(".run:not([hidden])").length;
     form.querySelector("output").value = filtering ? `${shown || "No"} matching ${shown === 1 ? "run" : "runs"}` : "";
   };
