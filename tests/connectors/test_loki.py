@@ -61,3 +61,10 @@ def test_what_cannot_be_read_in_full_says_why(loki, logs):
     assert "not a metric query" in logs(query='rate({env="prod"}[1m])').failure()
     loki.fail(Answer(200, "<html>Sign in</html>"))
     assert "check its address" in logs().failure()
+
+
+def test_a_page_limit_is_found_when_the_server_does_not_name_it(loki, logs):
+    loki.names_its_limit = False
+    loki.push({"app": "cart"}, [(at(f"10:00:{n}"), "a line") for n in range(50)])
+
+    assert len(logs().events()) == 50

@@ -414,3 +414,13 @@ mariadb in another zone:
     SET timestamp=1798884001;
     BEGIN;
   events: [["10:00:00", ok, COMMIT], ["10:00:01", ok, BEGIN;]]
+requests among text:
+  log: |
+    2027-01-02 10:00:00 INFO 10.0.0.1:5000 - "GET /cart HTTP/1.1" 500 Internal Server Error
+    2027-01-02 10:00:01 INFO 10.0.0.1:5000 - "GET /500 HTTP/1.1" 200 OK
+  events:
+    - ["10:00:00", error, '10.0.0.1:5000 - "GET /cart HTTP/1.1" 500 Internal Server Error']
+    - ["10:00:01", ok, '10.0.0.1:5000 - "GET /500 HTTP/1.1" 200 OK']
+csv with a no-break space in thousands:
+  log: "time;message;duration_ms\n2027-01-02 10:00:00;slow;1\u00a0200,5\n"
+  events: [["10:00:00", ok, slow, {duration_ms: 1200.5}]]

@@ -9,6 +9,7 @@ class LokiServer(HttpServer):
     def __init__(self, max_entries=5000):
         super().__init__()
         self.max_entries = max_entries
+        self.names_its_limit = True
         self._entries = []
         self.route("GET", "/loki/api/v1/query_range", self._query)
 
@@ -22,7 +23,7 @@ class LokiServer(HttpServer):
         query, limit = request.query, int(request.query.get("limit", 100))
         if limit > self.max_entries:
             problem = f"max entries limit per query exceeded, limit > max_entries_limit ({limit} > {self.max_entries})"
-            return Answer(400, problem)
+            return Answer(400, problem if self.names_its_limit else problem.partition(",")[0])
         if not query["query"].startswith("{"):
             return {"status": "success", "data": {"resultType": "matrix", "result": []}}
         start, end = (bisect_left(self._entries, (int(query[edge]),)) for edge in ("start", "end"))

@@ -41,9 +41,7 @@ def _pages(http: Http, query: str, window: Window) -> Iterator[list[Event]]:
         try:
             streams = query_range(http, "loki/api/v1/query_range", params, "streams", _Stream)
         except HttpError as error:
-            if not (allowed := _LOWER_LIMIT.search(str(error))) or int(allowed[1]) >= limit:
-                raise
-            limit = int(allowed[1])
+            limit = _lowered(limit, error)
             continue
         # A full page may end among lines that share a time, so all of those are left to the next page.
         full = sum(len(stream.values) for stream in streams) >= limit
@@ -54,6 +52,15 @@ def _pages(http: Http, query: str, window: Window) -> Iterator[list[Event]]:
             labels = _labels(stream.stream)
             yield [{**labels, "log": entry.line, "time": entry.time} for entry in stream.values if entry.time < until]
         start = until
+
+
+def _lowered(limit: int, refusal: HttpError) -> int:
+    """A server may allow fewer lines in a page, and may not say how many."""
+    allowed = _LOWER_LIMIT.search(str(refusal))
+    lower = int(allowed[1]) if allowed else limit // 5
+    if refusal.status != 400 or "limit" not in str(refusal) or not 0 < lower < limit:
+        raise refusal
+    return lower
 
 
 def _labels(stream: dict[str, str]) -> dict[str, str]:

@@ -49,7 +49,7 @@ class Delimited(Layout):
         repeated = f"replace({line}, ' ', '') = {literal(self._delimiter.join(self._headings).replace(' ', ''))}"
         noise = f"trim({line}, {literal(self._delimiter + ' ')}) = '' OR {repeated}"
         # Spreadsheets write semicolons where the comma is the decimal mark.
-        decimal_comma = self._delimiter == ";" and head.share(r'(?:.*;)?"?-?[\d. ]+,\d+"?(?:;|$)') > 0
+        decimal_comma = self._delimiter == ";" and head.share(r'(?:.*;)?"?-?[\d.\s]+,\d+"?(?:;|$)') > 0
         fields = by_usual_names(query, line, head, named(columns), seen)
         return replace(fields, noise=noise, decimal_comma=decimal_comma)
 

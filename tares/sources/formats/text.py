@@ -26,6 +26,9 @@ _CRASH = (
 )
 # A few of PostgreSQL's lines among other programs' still have their literals masked.
 _POSTGRES = r"\b(?:LOG|STATEMENT|DETAIL|CONTEXT):  \S"
+# Application servers put a request among other words, and at the level of information whatever its status.
+_ANSWERED = r'^.*"[A-Z]+ /\S* HTTP/[\d.]+" ([1-5]\d\d)\b'
+_STATUS = ("status", "status_code")
 GLOG = rf"[IWEF]\d{{4}} {CLOCK}"
 _JAVA = rf"{MONTH} \d\d?,? \d{{4}} {CLOCK}(?: [AP]M)?"
 GITHUB_JOB = r"(?:[^\t\n]*\t[^\t\n]*\t)??\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z"
@@ -89,14 +92,16 @@ def layout(head: Head) -> Layout:
 
 
 def untimed(query: Query, line: str, head: Head, level: str = NO_TEXT) -> Fields:
-    """Free text: a level near its start, and any key=value pairs."""
+    """Free text: a level near its start, and any key=value pairs, and the status of a request."""
     opening = f"CASE WHEN {level} IS NULL THEN split_part(left({line}, 120), chr(10), 1) END"
     written = query.let(first_of(level, query.captured(query.captured(opening, _LEVEL), "[A-Za-z]+")))
     # A crash has no time of its own, so it hangs on whatever was logged last.
     crashed = f"(contains({line}, chr(10)) OR {written} IS NULL) AND {matches(line, _CRASH)}"
+    status = query.captured(f"CASE WHEN contains({line}, ' HTTP/') THEN {line} END", _ANSWERED, 1)
     return Fields(
-        lookup=lambda name: value_of(query, line, name),
+        lookup=lambda name: first_of(value_of(query, line, name), status if name in _STATUS else NO_TEXT),
         message=line,
+        status=status,
         dialect=f"CASE WHEN contains({line}, ':  ') AND {matches(line, _POSTGRES)} THEN 'postgres' END",
         level=f"CASE WHEN {crashed} AND coalesce(lower({written}), 'info') = 'info' THEN 'error' ELSE {written} END",
     )
