@@ -22,12 +22,14 @@ class Followup:
     """Noted in the results of the run that made the finding."""
     capped: str | None = None
     """Recorded as a capped run of its own."""
+    remark: str | None = None
 
     @property
-    def result(self) -> str:
+    def results(self) -> list[str]:
         how = "handoff" if self.wakeup.trigger is None else f"trigger {self.wakeup.trigger}"
         why_not = self.skipped or self.capped
-        return f"{how} to {self.wakeup.agent}" + (f" skipped: {why_not}" if why_not else "")
+        result = f"{how} to {self.wakeup.agent}" + (f" skipped: {why_not}" if why_not else "")
+        return [result, self.remark] if self.remark else [result]
 
 
 def followups(
@@ -36,8 +38,8 @@ def followups(
     """`window` and `depth` are those of the finding's run; `running` holds the keys of the wakeups under way."""
     found = []
     for wakeup, cooldown in _asked_for(catalog, ledger, finding, window, depth + 1):
-        if skipped := _why_wait(ledger, finding, wakeup, cooldown):
-            found.append(Followup(wakeup, skipped=skipped))
+        if skipped := _skipped(ledger, finding, wakeup, cooldown):
+            found.append(skipped)
         elif wakeup.depth > MAX_DEPTH:
             found.append(Followup(wakeup, capped=CHAIN_STOPPED))
         elif wakeup.key in running:
@@ -78,13 +80,14 @@ def _asked_for(
                 yield wakeup(agent.name, link, trigger.name, handed), trigger.cooldown
 
 
-def _why_wait(ledger: Ledger, finding: Finding, wakeup: Wakeup, cooldown: timedelta) -> str | None:
+def _skipped(ledger: Ledger, finding: Finding, wakeup: Wakeup, cooldown: timedelta) -> Followup | None:
     incident = ledger.latest_incident(finding.project, finding.label, finding.entity)
     fired = ledger.cooldowns.get(wakeup.cooldown_key)
     if fired and finding.time < fired + cooldown:
-        return "cooldown"
+        return Followup(wakeup, skipped="cooldown")
     if fired and finding.time < fired + (wait := wait_for(wakeup.agent, cooldown, incident, finding.signals)):
-        return f"cooldown, grown to {format_duration(wait)} while the incident is explained and unchanged"
+        grown = f"the cooldown has grown to {format_duration(wait)}, as the incident is explained and unchanged"
+        return Followup(wakeup, skipped="cooldown", remark=grown)
     if incident and not finding.closes and stays_dismissed(finding, incident):
-        return "dismissed as noise, and no worse since"
+        return Followup(wakeup, skipped="dismissed as noise, and no worse since")
     return None

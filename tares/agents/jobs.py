@@ -7,7 +7,7 @@ from tares.agents.assignment import Assignment
 from tares.catalog.model import FINDINGS, Agent
 from tares.core.records import Evidence, Finding, Line, Run, Signal
 from tares.core.text import clip, one_line
-from tares.core.time import Window, rfc3339
+from tares.core.time import MINUTE, SECOND, Window, rfc3339
 from tares.state.facts import Wakeup
 from tares.state.history import with_evidence
 from tares.state.ids import new_id
@@ -51,7 +51,7 @@ class Job:
             id=new_id("r", now),
             agent=agent.name,
             started=now,
-            window=self.window,
+            window=cause.look.window if isinstance(cause, Review) else cause.window,
             status="failed",
             error="interrupted before it ended",
             provider=agent.provider,
@@ -92,6 +92,16 @@ class Job:
     def signals_of(self, label: str, entity: str) -> list[Signal]:
         measured = self.cause.assessment.signals if isinstance(self.cause, Review) else self.cause.signals
         return [signal for signal in measured if (signal.label, signal.entity) == (label, entity)]
+
+    def is_muted(self, label: str, entity: str) -> bool:
+        """Trouble that was over before a mute began is still reported. Trouble that runs into one waits for its end."""
+        muted_at = partial(self.context.is_muted, self.agent.project, label, entity)
+        if signals := self.signals_of(label, entity):
+            runs_on = all(s.kind not in ("failed_change", "condition") and muted_at(s.latest + MINUTE) for s in signals)
+            return isinstance(self.cause, Review) and runs_on and muted_at(self.context.now)
+        muted = self.cause.assessment.muted if isinstance(self.cause, Review) else ()
+        has_muted_signal = any((signal.label, signal.entity) == (label, entity) for signal in muted)
+        return has_muted_signal or muted_at(self.context.now) or muted_at(self.window.end - SECOND)
 
     def evidence(self, label: str, entity: str, cited: tuple[Line, ...] = ()) -> Evidence:
         """A finding that follows another on the same entity shares its chart and changes."""

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections import Counter
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -18,7 +17,7 @@ from tares.core.errors import SourceError
 from tares.core.records import Finding, Firing, Run, Step, Usage
 from tares.core.text import one_line
 from tares.core.time import format_duration
-from tares.state.facts import AnyFact, Fired, Found, RunEnded, RunStarted, Settled, Unreviewed, Used, Wakeup
+from tares.state.facts import AnyFact, Fired, Found, RunEnded, RunStarted, Unreviewed, Used, Wakeup
 from tares.state.ids import new_id
 from tares.state.journal import Journal
 from tares.state.store import Store
@@ -53,6 +52,7 @@ class Scheduler:
         self._running: set[str] = set()
         """Keys of this wave's wakeups, and of the handoffs that it has made."""
         self._tried: set[str] = set()
+        """Keys of the wakeups that wait for the next tick, unless a new finding asks for them again."""
 
     def work(self, first: Sequence[Review | Wakeup], *, and_owed: bool = True) -> None:
         asyncio.run(self._in_waves(first, set() if and_owed else set(self._ledger.owed)))
@@ -90,16 +90,18 @@ class Scheduler:
     def _refusal(self, job: Job) -> str | None:
         if not uses_model(job.agent, self._bench.catalog):
             return None
-        waiting = Counter(run.agent for name in self._under_way if not (run := self._ledger.runs[name]).calls)
-        now = self._context.now
-        return over_cap(job.agent, self._ledger, now, waiting[job.agent.name]) or over_budget(
-            job.agent, self._ledger, now
-        )
+        agent, ledger, now = job.agent, self._ledger, self._context.now
+        under_way = (ledger.runs[name] for name in self._under_way)
+        unanswered = sum(run.agent == agent.name and not run.calls for run in under_way)
+        return over_cap(agent, ledger, now, unanswered) or over_budget(agent, ledger, now)
 
     async def _perform(self, job: Job, meter: _Meter) -> Outcome:
         try:
             async with asyncio.timeout(self._until - time.monotonic()):
-                return await perform(await asyncio.to_thread(job.assignment), self._bench, meter)
+                assignment = await asyncio.to_thread(job.assignment)
+                if not uses_model(job.agent, self._bench.catalog):  # A conversation keeps its own transcript.
+                    meter.step(Step(kind="brief", text=assignment.brief))
+                return await perform(assignment, self._bench, meter)
         except TimeoutError:
             deadline = format_duration(self._bench.catalog.defaults.deadline)
             return Outcome(status="failed", error=f"stopped at the tick's deadline of {deadline}")
@@ -107,7 +109,7 @@ class Scheduler:
             return Outcome(status="failed", error=str(error))
 
     async def _end(self, job: Job, run: Run, outcome: Outcome) -> None:
-        heard = [c for c in outcome.conclusions if not self._context.is_muted(job.agent, c.label, c.entity)]
+        heard = [c for c in outcome.conclusions if not job.is_muted(c.label, c.entity)]
         results = [*outcome.results]
         results += [f"no finding on {one_line(c.entity, 80)}: muted" for c in outcome.conclusions if c not in heard]
         findings = [await asyncio.to_thread(self._file, job, run, conclusion) for conclusion in heard]
@@ -116,7 +118,7 @@ class Scheduler:
         next_facts: list[AnyFact] = []
         for finding in findings:
             for followup in followups(self._bench.catalog, self._ledger, finding, job.window, job.depth, self._running):
-                results.append(followup.result)
+                results += followup.results
                 if followup.capped:
                     capped = Job(followup.wakeup, self._context, self._store).new_run()
                     next_facts.append(RunEnded(run=replace(capped, status="capped", error=followup.capped)))
@@ -132,13 +134,13 @@ class Scheduler:
         )
         settled = settle(job, run, findings)
         self._journal.record(*(Found(finding=f) for f in findings), RunEnded(run=run), *settled, *next_facts)
-        self._tried -= {fact.key for fact in settled if isinstance(fact, Settled)}
         for fact in settled:
             if isinstance(fact, Unreviewed):
                 await asyncio.to_thread(self._keep_unreviewed_evidence, job, fact)
 
     def _queue(self, wakeup: Wakeup) -> list[AnyFact]:
         """Firings of one trigger for one entity add up to one run; a second handoff finds the first running."""
+        self._tried.discard(wakeup.key)
         if wakeup.trigger is None:
             self._running.add(wakeup.key)
             return [owe(wakeup, self._ledger)]

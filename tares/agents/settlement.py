@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
+from tares.agents.conclusions import MOST_FINDINGS
 from tares.agents.jobs import Job
 from tares.agents.wakeups import after_run
 from tares.core.records import Finding, Run, Signal
 from tares.state.facts import AnyFact, IncidentClosed, Unreviewed
-from tares.state.ledger import Incident
+from tares.state.ledger import Incident, Ledger
 from tares.watch.coverage import watched_facts
 from tares.watch.incidents import without_lines
 from tares.watch.schedule import Review
 
-MOST_FINDINGS = 5
 _MOST_UNREVIEWED = 20
 
 
@@ -43,8 +43,14 @@ def _account_for(signals: Sequence[Signal], job: Job, run: Run, findings: Sequen
     return [
         IncidentClosed(incident=incident.id, reason=f"{run.agent} found nothing to report", reviewed=True)
         for incident in incidents.values()
-        if incident and incident.closed is None and incident.lead is None
+        if incident and _only_awaited(incident, run.trigger, job.context.ledger)
     ]
+
+
+def _only_awaited(incident: Incident, trigger: str | None, ledger: Ledger) -> bool:
+    """It is open for no other reason than that this trigger's signals went unreviewed."""
+    raised_by = {ledger.runs[name].trigger for name in incident.runs}
+    return incident.closed is None and incident.lead is None and trigger in raised_by
 
 
 def _is_known(incident: Incident | None) -> bool:

@@ -44,7 +44,7 @@ def lapsed(context: WatchContext) -> list[Settled]:
         for wakeup in context.ledger.owed.values()
         if context.now - wakeup.since > OWED_FOR
         or wakeup.link not in links
-        or context.is_muted(context.catalog.agents[wakeup.agent], wakeup.label, wakeup.entity)
+        or context.is_muted(context.catalog.agents[wakeup.agent].project, wakeup.label, wakeup.entity, context.now)
     ]
 
 

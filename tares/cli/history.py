@@ -1,8 +1,10 @@
-"""What the history commands share. They need state alone, so they work while the catalog is broken."""
+"""What the commands that consult state share. History needs no catalog, so it works while that is broken."""
 
 from collections.abc import Iterable
+from datetime import datetime
 
 import click
+from click.core import ParameterSource
 
 from tares.cli.options import TIME, project_root
 from tares.state.history import Record
@@ -17,6 +19,12 @@ since_option = click.option("--since", type=TIME, help="Only from this time on."
 def open_history() -> tuple[Store, Ledger]:
     store = Store(project_root() / "state")
     return store, store.load()
+
+
+def present(now: datetime, store: Store) -> datetime:
+    """When a command given by hand acts: never before the last tick, whose clock may be ahead of this machine's."""
+    is_given = click.get_current_context().get_parameter_source("now") is not ParameterSource.DEFAULT
+    return now if is_given else max(now, store.load().watched_until())
 
 
 def selected(records: Iterable[Record], agent: str | None, entity: str | None) -> list[Record]:

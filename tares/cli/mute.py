@@ -4,9 +4,11 @@ import click
 
 from tares.catalog.model import Mute
 from tares.catalog.secrets import masker_for
+from tares.cli.history import present
 from tares.cli.options import DURATION, PAIR, directory_option, json_option, now_option
 from tares.cli.output import say, say_json
 from tares.cli.project import open_catalog
+from tares.cli.results import require_label
 from tares.core.errors import UsageError
 from tares.core.time import rfc3339
 from tares.state.facts import Muted
@@ -24,13 +26,17 @@ from tares.state.store import Store
 def command(pairs: tuple[tuple[str, str], ...], length: timedelta, reason: str, now: datetime, as_json: bool) -> None:
     """Silence an entity for a while. The mute is kept in state, so it needs no pull request."""
     catalog = open_catalog()
-    known = {label.name for source in catalog.sources.values() for label in source.labels}
-    known |= {trigger.key_field for trigger in catalog.triggers.values()}
     for label, _ in pairs:
-        if label not in known:
-            raise UsageError(f"no source has the label {label!r}; choose from: {', '.join(sorted(known))}")
-    mute = masked_mute(Mute(match=dict(pairs), start=now, until=now + length, reason=reason), masker_for(catalog))
-    with Store(catalog.root / "state").journal(now, "mute") as journal:
+        require_label(label, catalog.sources.values())
+    if len(dict(pairs)) < len(set(pairs)):
+        raise UsageError("a mute takes one value for each label; run `tares mute` once for each value")
+    store = Store(catalog.root / "state")
+    now = present(now, store)
+    with store.journal(now, "mute") as journal:
+        # Whoever mutes something wants to hear no more of it, so the mute reaches back over what is still unwatched.
+        unwatched = min((min(cursor.until, now) for cursor in journal.ledger.cursors.values()), default=None)
+        mute = Mute(match=dict(pairs), start=unwatched if length else now, until=now + length, reason=reason)
+        mute = masked_mute(mute, masker_for(catalog))
         journal.record(Muted(mute=mute))
     what = " ".join(f"{label}={value}" for label, value in mute.match.items())
     if as_json:

@@ -1,11 +1,13 @@
-"""How the commands that do a tick's work end."""
+"""How the commands that do a tick's work refuse a wrong name, and how they end."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 import click
 
+from tares.catalog.fields import labels_of
+from tares.catalog.model import Source
 from tares.cli.output import say, say_json, warn
 from tares.core.actions import add_to_summary
 from tares.core.errors import UsageError
@@ -20,6 +22,12 @@ def named(kind: str, name: str, choices: Mapping[str, Named]) -> Named:
     if name not in choices:
         raise UsageError(f"no {kind} is named {name!r}; choose from: {', '.join(choices) or 'none in the catalog'}")
     return choices[name]
+
+
+def require_label(label: str, sources: Iterable[Source]) -> None:
+    known = sorted({name for source in sources for name in labels_of(source)})
+    if label not in known:
+        raise UsageError(f"no source has the label {label!r}; choose from: {', '.join(known)}")
 
 
 def finish(report: TickReport, ledger: Ledger, *, as_json: bool) -> None:

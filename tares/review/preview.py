@@ -36,7 +36,7 @@ class Summary(Struct, frozen=True, kw_only=True):
 
 def dry_run(catalog: Catalog, store: Store, now: datetime) -> TickReport:
     """The firings, with their signals as `unreviewed`."""
-    with _rehearsal(catalog, store, now) as (journal, context):
+    with _rehearsal(catalog, store, store.load(), now) as (journal, context):
         watching = look_at(due_now(catalog, journal.ledger, now), context)
     journal.record(*watching.facts)
     signals = [signal for review in watching.reviews for signal in review.news]
@@ -52,9 +52,8 @@ def summary(catalog: Catalog, store: Store, trigger: Trigger, now: datetime) -> 
     on_it = (agent for agent in catalog.agents.values() if agent.trigger == trigger.name)
     agent = next(on_it, Agent(name="", prompt="", project=trigger.project))
     catalog = replace(catalog, agents={**catalog.agents, agent.name: agent})
-    with _rehearsal(catalog, store, now) as (journal, context):
-        kept = {source: journal.ledger.cursors.get(cursor_key(agent.name, source)) for source in trigger.sources}
-        cursors = {source: cursor if cursor and cursor.looked < now else None for source, cursor in kept.items()}
+    with _rehearsal(catalog, store, _not_yet_watched(store.load(), now), now) as (journal, context):
+        cursors = {source: journal.ledger.cursors.get(cursor_key(agent.name, source)) for source in trigger.sources}
         watching = look_at([Due(trigger, agent, cursors)], context)
         briefs = [Job(wakeup, context, store).assignment().brief for wakeup in watching.wakeups]
     journal.record(*watching.facts)
@@ -65,17 +64,23 @@ def summary(catalog: Catalog, store: Store, trigger: Trigger, now: datetime) -> 
     if watching.reviews:
         review = watching.reviews[0]
         counts, text = review.assessment.counts, review.page.text
-        return Summary(window=measured.window, text=text, counts=counts, signals=review.news, problems=problems)
+        return Summary(window=review.look.window, text=text, counts=counts, signals=review.news, problems=problems)
     text = "\n\n".join(briefs) or f"{trigger.name} fires for no {trigger.key_field} from {measured.window}."
     return Summary(window=measured.window, text=text, counts={}, signals=measured.signals, problems=problems)
 
 
+def _not_yet_watched(ledger: Ledger, now: datetime) -> Ledger:
+    """A window that a tick has seen is shown with its signals, and nothing from later may colour it."""
+    if ledger.watched_until() < now:
+        return ledger
+    known = {name: replace(i, reported={}) for name, i in ledger.incidents.items() if i.updated <= now}
+    behind = {key: cursor for key, cursor in ledger.cursors.items() if cursor.looked < now}
+    return Ledger(mutes=ledger.mutes, incidents=known, cursors=behind)
+
+
 @contextmanager
-def _rehearsal(catalog: Catalog, store: Store, now: datetime) -> Iterator[tuple[Journal, WatchContext]]:
-    masker, ledger = masker_for(catalog), store.load()
-    if ledger.now > now:  # What happened later must not colour a look at the past.
-        ledger = Ledger(mutes=ledger.mutes)
-    journal = Journal(None, ledger, now, "tick")
+def _rehearsal(catalog: Catalog, store: Store, ledger: Ledger, now: datetime) -> Iterator[tuple[Journal, WatchContext]]:
+    masker, journal = masker_for(catalog), Journal(None, ledger, now, "tick")
     journal.record(CatalogSeen(outline=outline_of(catalog, masker)))
     with Sources(catalog, masker, now, index_dir=store.index) as readers:
         yield journal, context_for(catalog, ledger, readers, store, masker, now)

@@ -1,11 +1,13 @@
 """Ticks over a stretch of the past."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import reduce
 
-from tares.catalog.model import Catalog, Schedule
+from msgspec.structs import replace
+
+from tares.catalog.model import Catalog, Schedule, Trigger
 from tares.catalog.secrets import masker_for
 from tares.core.errors import SourceError, UsageError
 from tares.core.records import TickReport
@@ -14,6 +16,8 @@ from tares.sources.connectors import connector_for
 from tares.sources.feed import ALL_TIME
 from tares.sources.hub import Sources
 from tares.sources.rollup import groups
+from tares.state.facts import CatalogSeen
+from tares.state.outline import outline_of
 from tares.state.store import Store
 from tares.tick import tick
 from tares.watch.windows import LATENESS, period
@@ -25,17 +29,41 @@ def replay(
     catalog: Catalog, store: Store, window: Window, on_tick: Callable[[TickReport], None] | None = None
 ) -> list[TickReport]:
     """Never notifies, and renders no site."""
-    times, reports = tick_times(catalog, window), []
+    ticks, reports = _ticks(catalog, window), []
     reach = 2 * max(period(trigger.condition) for trigger in catalog.watching()) + LATENESS + MINUTE
     with Sources(catalog, masker_for(catalog), window.end) as readers:
         for name in _watched_files(catalog):
             with suppress(SourceError):  # Each tick reports it.
-                readers[name].read(Window(times[0] - reach, window.end))
-        for now in times:
-            reports.append(tick(catalog, store, now, site=None, notify=False, readers=readers))
+                readers[name].read(Window(window.start - reach, window.end))
+        for now, as_it_stands in ticks:
+            reports.append(tick(as_it_stands, store, now, site=None, notify=False, readers=readers))
             if on_tick:
                 on_tick(reports[-1])
+    if ticks[-1][1] != catalog:
+        with store.journal(window.end, "run") as journal:
+            journal.record(CatalogSeen(outline=outline_of(catalog, masker_for(catalog))))
     return reports
+
+
+def _ticks(catalog: Catalog, window: Window) -> list[tuple[datetime, Catalog]]:
+    """Each tick's time and catalog. The first and the last are bent so that no trigger misses an end of the range."""
+    times = tick_times(catalog, window)
+    schedules = [(t, t.condition) for t in catalog.watching() if isinstance(t.condition, Schedule)]
+    windows = [t.condition.window for t in catalog.watching() if not isinstance(t.condition, Schedule)]
+    ticks = [(now, catalog) for now in times]
+    # A slow schedule that has had its run in the last slot would not be due at the end.
+    if len(times) > 1 and schedules:
+        fastest = min(schedule.every for _, schedule in schedules)
+        hastened = (replace(trigger, condition=replace(schedule, every=fastest)) for trigger, schedule in schedules)
+        ticks[-1] = (times[-1], _with(catalog, hastened))
+    # A condition's first look takes in one window only.
+    if windows and (early := window.start + min(windows)) < times[0]:
+        ticks.insert(0, (early, _with(catalog, (replace(trigger, paused=True) for trigger, _ in schedules))))
+    return ticks
+
+
+def _with(catalog: Catalog, triggers: Iterable[Trigger]) -> Catalog:
+    return replace(catalog, triggers=catalog.triggers | {trigger.name: trigger for trigger in triggers})
 
 
 def tick_times(catalog: Catalog, window: Window) -> list[datetime]:

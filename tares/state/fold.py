@@ -111,6 +111,7 @@ def _end_run(ledger: Ledger, run: Run) -> None:
 
 def _adopt(ledger: Ledger, outline: facts.Outline) -> None:
     """Forget the cursors of whatever is switched off, so that switching it on again starts afresh."""
+    _follow_renames(ledger, outline)
     ledger.outline = outline
     live = {
         facts.cursor_key(agent.name, source)
@@ -122,6 +123,16 @@ def _adopt(ledger: Ledger, outline: facts.Outline) -> None:
     ledger.cursors = {key: cursor for key, cursor in ledger.cursors.items() if key in live}
     names = {source.name for source in outline.sources}
     ledger.sources = {name: health for name, health in ledger.sources.items() if name in names}
+
+
+def _follow_renames(ledger: Ledger, outline: facts.Outline) -> None:
+    """An agent that takes another's place on a trigger goes on where that one stopped, and so leaves no gap."""
+    before, after = ({agent.name: agent.trigger for agent in each.agents} for each in (ledger.outline, outline))
+    departed = {trigger: name for name, trigger in before.items() if name not in after}
+    for name in after.keys() - before.keys():
+        for source in outline.sources:
+            if cursor := ledger.cursors.get(facts.cursor_key(departed.get(after[name], ""), source.name)):
+                ledger.cursors[facts.cursor_key(name, source.name)] = cursor
 
 
 def _cut_short(ledger: Ledger, match: dict[str, str], now: datetime) -> list[Mute]:

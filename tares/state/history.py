@@ -6,6 +6,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from tares.core.records import Finding, Run
+from tares.core.time import EPOCH
 from tares.state.days import Days
 from tares.state.ledger import Ledger
 from tares.state.sealing import table_path
@@ -17,12 +18,12 @@ Record = TypeVar("Record", bound=Run | Finding)
 def all_runs(store: Store, ledger: Ledger, since: datetime | None = None) -> list[Run]:
     """Oldest first."""
     runs = {run.id: run for run in _sealed(store, "runs", Run, since)} | ledger.runs
-    return [run for run in runs.values() if since is None or run.started >= since]
+    return sorted((run for run in runs.values() if run.started >= (since or EPOCH)), key=lambda run: run.started)
 
 
 def all_findings(store: Store, ledger: Ledger, since: datetime | None = None) -> list[Finding]:
     findings = {finding.id: finding for finding in _sealed(store, "findings", Finding, since)} | ledger.findings
-    return [finding for finding in findings.values() if since is None or finding.time >= since]
+    return sorted((f for f in findings.values() if f.time >= (since or EPOCH)), key=lambda finding: finding.time)
 
 
 def with_evidence(store: Store, finding: Finding) -> Finding:

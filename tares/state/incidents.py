@@ -19,6 +19,7 @@ DISMISSAL = DAY
 TOGETHER = 5 * MINUTE
 WORSE = 2.0
 _SIGNALS_KEPT = 20
+_IN = " in "
 
 
 def is_dismissed(signal: Signal, incident: Incident, now: datetime) -> bool:
@@ -37,7 +38,12 @@ def is_unchanged(signals: Iterable[Signal], incident: Incident) -> bool:
 
 
 def _within(signals: Iterable[Signal], known: dict[str, float]) -> bool:
-    return all(kind in known and level < WORSE * max(known[kind], 1e-9) for kind, level in _levels(signals).items())
+    """The same trouble showing in one more source is no change, and levels compare only within a source."""
+    kinds = {key.partition(_IN)[0] for key in known}
+    return all(
+        level < WORSE * max(known[key], 1e-9) if key in known else key.partition(_IN)[0] in kinds
+        for key, level in _levels(signals).items()
+    )
 
 
 def measure(ledger: Ledger, fact: Measured, now: datetime) -> None:
@@ -72,7 +78,7 @@ def add_finding(ledger: Ledger, fact: Found) -> None:
     if incident.closed and not finding.closes and not explains:
         if stays_dismissed(finding, incident):
             return
-        _reopen(incident)
+        _reopen(ledger, incident, finding.signals)
 
     lead = ledger.findings.get(incident.lead or "")
     lead_explains = lead is not None and ledger.runs[lead.run].parent is not None
@@ -99,7 +105,7 @@ def add_unreviewed(ledger: Ledger, fact: Unreviewed, now: datetime) -> None:
     for entity, signals in _by_entity(fact.signals).items():
         incident = _incident_for(ledger, fact.id, fact.project, signals[0].label, entity, signals)
         if incident.closed:
-            _reopen(incident)
+            _reopen(ledger, incident, signals)
         _add_signals(incident, signals, fact.trigger)
         _link(incident, fact.run)
         incident.updated = now
@@ -132,17 +138,29 @@ def _incident_for(
     latest = ledger.latest_incident(project, label, entity)
     if latest and (latest.closed is None or now - latest.updated < (DISMISSAL if latest.dismissed else RECURRENCE)):
         return latest
-    onset = min((signal.onset for signal in signals), default=now)
-    name = incident_id(fact_id, entity, now)
-    peers = (i for i in ledger.open_incidents() if i.project == project and abs(i.onset - onset) <= TOGETHER)
-    group = next((peer.group for peer in peers), name)
+    name, onset = incident_id(fact_id, entity, now), _onset(signals, now)
+    group = _group_at(ledger, project, onset) or name
     ledger.incidents[name] = Incident(
         id=name, project=project, label=label, entity=entity, opened=now, onset=onset, updated=now, group=group
     )
     return ledger.incidents[name]
 
 
-def _reopen(incident: Incident) -> None:
+def _onset(signals: Iterable[Signal], otherwise: datetime) -> datetime:
+    return min((signal.onset for signal in signals), default=otherwise)
+
+
+def _group_at(ledger: Ledger, project: str | None, onset: datetime) -> str | None:
+    """That of an open incident whose present episode began at about the same time."""
+    for peer in ledger.open_incidents():
+        began = peer.onset if peer.episode == 1 else _onset(peer.signals.values(), peer.onset)
+        if peer.project == project and abs(began - onset) <= TOGETHER:
+            return peer.group
+    return None
+
+
+def _reopen(ledger: Ledger, incident: Incident, signals: Sequence[Signal]) -> None:
+    incident.group = _group_at(ledger, incident.project, _onset(signals, ledger.ticks[-1].now)) or incident.group
     incident.episode += 1
     incident.closed = incident.closed_because = incident.lead = incident.verdict = None
     incident.next_step, incident.verdicts = "", []
@@ -154,6 +172,7 @@ def _explain(incident: Incident, finding: Finding) -> None:
     if not is_unchanged(finding.signals, incident):
         incident.explanations = {}
         incident.explained |= _levels(finding.signals)
+    incident.explained = _levels(finding.signals) | incident.explained
     incident.explanations[finding.agent] = incident.explanations.get(finding.agent, 0) + 1
 
 
@@ -178,7 +197,7 @@ def _levels(signals: Iterable[Signal]) -> dict[str, float]:
     """The worst level of each kind. Which pattern leads flickers during an outage, and that is no change."""
     levels: dict[str, float] = {}
     for signal in signals:
-        kind = f"{signal.kind}:{signal.source}:{signal.measure or ''}"
+        kind = f"{signal.kind}:{signal.measure or ''}{_IN}{signal.source}"
         levels[kind] = max(signal.level, levels.get(kind, signal.level))
     return levels
 

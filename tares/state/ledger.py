@@ -111,7 +111,7 @@ class SourceHealth(Struct, kw_only=True):
 
 class Ledger(Struct, kw_only=True):
     now: datetime = EPOCH
-    """The time of the latest tick."""
+    """The time of the latest command."""
     serial: int = 0
     outline: Outline = Outline()
     ticks: list[Tick] = []
@@ -130,6 +130,10 @@ class Ledger(Struct, kw_only=True):
     mutes: list[Mute] = []
     notices: dict[str, Notified] = {}
     """By `target|subject`."""
+
+    def watched_until(self) -> datetime:
+        """The time of the latest tick. A run started by hand, or a mute, watches nothing."""
+        return max((tick.now for tick in self.ticks if tick.command == "tick"), default=EPOCH)
 
     def open_incidents(self) -> list[Incident]:
         return [incident for incident in self.incidents.values() if incident.closed is None]

@@ -77,9 +77,9 @@ class Store:
                 write_atomically(self.directory / "format.json", msgspec.json.encode(_Format(FORMAT)) + b"\n")
             self.seal(now)
             ledger = self.load()
-            if ledger.now - now > _CLOCK_SKEW:
+            if ledger.watched_until() - now > _CLOCK_SKEW:
                 raise UsageError(
-                    f"the state in {self.directory} already reaches {rfc3339(ledger.now)}, which is after "
+                    f"the state in {self.directory} already reaches {rfc3339(ledger.watched_until())}, which is after "
                     f"{rfc3339(now)}. Use `tares replay` to look at the past, or move the state away to start over."
                 )
             journal = Journal(self.directory / "journal", ledger, now, command)

@@ -1,14 +1,15 @@
 """The rollups behind a condition, merged across its sources and cut down to what the sliding window needs."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from tares.catalog.model import Mute, Threshold, Trigger
 from tares.core.time import Window
 from tares.sources.engine import cursor
 from tares.sources.rollup import spreads_sql
 from tares.watch.assessment import Scope
-from tares.watch.sliding import Cell
+from tares.watch.signals.entities import source_entity
+from tares.watch.sliding import Cell, needs_whole_window
 
 _MOST_STEPS = 20_000
 _STEPS = [timedelta(seconds=seconds) for seconds in (1, 5, 30, 300, 3600, 86400)]
@@ -20,20 +21,23 @@ class Cells:
         by = list(dict.fromkeys([trigger.key_field, *(label for mute in mutes for label in mute.match)]))
         measures = [condition.field] if condition.field and condition.aggregate != "count" else []
         earliest = min(scope.window.start for scope in scopes) - 2 * condition.window
-        window = Window(earliest, scopes[0].window.end)
-        step = next((step for step in _STEPS if window.length / step <= _MOST_STEPS), _STEPS[-1])
-        selects = []
-        for number, scope in enumerate(scopes):
-            rollup = scope.reader.rollup(window, by, trigger.filters, measures=measures, step=step)
+        pieces = [(scope, piece) for scope in scopes for piece in _pieces(earliest, scope.window)]
+        selects, values = [], list[object]()
+        for number, (scope, piece) in enumerate(pieces):
+            rollup = scope.reader.rollup(piece, by, trigger.filters, measures=measures, step=_step_for(piece))
             self._db.register(f"part_{number}", rollup.histograms if measures else rollup.counts)
             columns = "*" if measures else "*, 0 AS bucket, events AS count, 0.0 AS total, 0.0 AS low, 0.0 AS high"
-            selects.append(f"SELECT {columns} FROM part_{number}")
-        muted, values = _muted_sql(mutes, by)
+            selects.append(
+                f"SELECT {columns}, greatest(time, ?) AS cut, coalesce(by_0, ?) AS entity FROM part_{number}"
+            )
+            # Errors that lack the key label are still errors. A few stray lines are not an entity short of events.
+            values += [piece.start, None if needs_whole_window(condition) else source_entity(scope.reader.source.name)]
+        muted, compared = _muted_sql(mutes, by)
         self._db.execute(
             f"""CREATE TEMP TABLE cells AS
-                SELECT by_0 AS entity, time, bucket, count, total, low, high, coalesce({muted}, false) AS muted
-                FROM ({" UNION ALL BY NAME ".join(selects)}) WHERE by_0 IS NOT NULL""",
-            values,
+                SELECT entity, cut AS time, bucket, count, total, low, high, coalesce({muted}, false) AS muted
+                FROM ({" UNION ALL BY NAME ".join(selects)}) WHERE entity IS NOT NULL""",
+            compared + values,
         )
 
     def by_entity(self, *, with_muted: bool = False) -> dict[str, list[Cell]]:
@@ -58,11 +62,21 @@ class Cells:
         return float(row[0]) if row else 0.0
 
 
+def _step_for(window: Window) -> timedelta:
+    return next((step for step in _STEPS if window.length / step <= _MOST_STEPS), _STEPS[-1])
+
+
+def _pieces(earliest: datetime, new: Window) -> list[Window]:
+    """A coarse step across the last look's end would pass off new events as ones that have fired already."""
+    whole = Window(earliest, new.end)
+    return [whole] if _step_for(whole) == _STEPS[0] else [Window(earliest, new.start), new]
+
+
 def _muted_sql(mutes: Sequence[Mute], by: list[str]) -> tuple[str, list[object]]:
     clauses, values = ["false"], list[object]()
     for mute in mutes:
         tests: list[tuple[str, object]] = [(f"by_{by.index(label)} = ?", value) for label, value in mute.match.items()]
-        tests += [(test, edge) for test, edge in (("time >= ?", mute.start), ("time < ?", mute.until)) if edge]
+        tests += [(test, edge) for test, edge in (("cut >= ?", mute.start), ("cut < ?", mute.until)) if edge]
         clauses.append(" AND ".join(test for test, _ in tests) or "true")
         values += [value for _, value in tests]
     return " OR ".join(f"({clause})" for clause in clauses), values

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import reduce
 
 from tares.catalog.model import Threshold
+from tares.catalog.values import texts
 from tares.core.records import Signal
 from tares.core.time import EPOCH, SECOND, Window, format_duration
 from tares.sources.rollup import groups
@@ -12,6 +13,7 @@ from tares.state.facts import Measured, Wakeup
 from tares.watch.cells import Cells
 from tares.watch.context import WatchContext
 from tares.watch.cooldowns import last_firing, trigger_link
+from tares.watch.signals.entities import source_entity
 from tares.watch.sliding import Cell, Slider, fires_on_silence, needs_whole_window
 from tares.watch.survey import Look
 
@@ -59,9 +61,11 @@ class _Evaluator:
         self._open = [incident.entity for incident in context.incidents_of(self._trigger) if not incident.closed]
 
     def evaluate(self) -> Evaluation:
-        troubles = self._troubles(with_muted=False)
+        regardless = self._troubles(with_muted=True) if self._mutes else []
+        waiting = {trouble.entity for trouble in regardless if self._runs_into_mute(trouble)}
+        troubles = [trouble for trouble in self._troubles(with_muted=False) if trouble.entity not in waiting]
         heard = {trouble.entity for trouble in troubles}
-        muted = [t for t in self._troubles(with_muted=True) if t.entity not in heard] if self._mutes else []
+        muted = [trouble for trouble in regardless if trouble.entity not in heard]
         firing = [(trouble, ends) for trouble in troubles if (ends := self._firings(trouble))]
         wakeups = tuple(self._wakeup(trouble, ends) for trouble, ends in firing[:MOST_FIRINGS])
         signals = {wakeup.entity: wakeup.signals[0] for wakeup in wakeups}
@@ -88,12 +92,17 @@ class _Evaluator:
                 troubles.append(_Trouble(entity, slider, holding, max(reversed(holding), key=slider.excess)))
         return sorted(troubles, key=lambda trouble: -trouble.slider.excess(trouble.peak))
 
+    def _runs_into_mute(self, trouble: _Trouble) -> bool:
+        context, trigger = self._context, self._trigger
+        holds_now = trouble.holding[-1] == self._now
+        return holds_now and context.is_muted(trigger.project, trigger.key_field, trouble.entity, context.now)
+
     def _expected(self) -> list[str]:
         """Entities whose silence counts even when the logs that were read do not mention them."""
         if not fires_on_silence(self._condition):
             return []
         named = (f for f in self._trigger.filters if f.field == self._trigger.key_field and f.op in ("eq", "in"))
-        values = [str(value) for f in named for value in (f.value if isinstance(f.value, tuple) else [f.value])]
+        values = [value for test in named for value in texts(test.value)]
         raised = (i for i in self._context.incidents_of(self._trigger) if self._trigger.name in i.triggers)
         return values or [incident.entity for incident in raised if not incident.closed]
 
@@ -162,10 +171,13 @@ class _Evaluator:
     def _alive(self, entities: list[str]) -> tuple[str, ...]:
         """A condition that stopped holding because the data stopped is no recovery."""
         scopes = self._look.scopes
-        if not entities or len(scopes) < len(self._look.parts):
+        if not entities or not self._look.is_whole:
             return ()
         if all(scope.reader.sparse for scope in scopes):
             return tuple(entities)
-        rollups = (scope.reader.rollup(scope.window, [self._trigger.key_field]) for scope in scopes)
-        present = {group.key[0] for rollup in rollups for group in groups(rollup)}
+        present = {
+            group.key[0] or source_entity(scope.reader.source.name)
+            for scope in scopes
+            for group in groups(scope.reader.rollup(scope.window, [self._trigger.key_field]))
+        }
         return tuple(entity for entity in entities if entity in present)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from tares.catalog.model import Agent, Catalog, Mute, Trigger
+from tares.catalog.model import Catalog, Mute, Trigger
 from tares.core.masking import Masker
 from tares.sources.seam import Readers
 from tares.state.ledger import Incident, Ledger
@@ -30,8 +30,9 @@ class WatchContext:
     def mutes_in(self, project: str | None) -> tuple[Mute, ...]:
         return tuple(mute for mute in self.mutes if mute.project in (None, project))
 
-    def is_muted(self, agent: Agent, label: str, entity: str) -> bool:
-        return any(mute.match == {label: entity} and covers(mute, self.now) for mute in self.mutes_in(agent.project))
+    def is_muted(self, project: str | None, label: str, entity: str, moment: datetime) -> bool:
+        """The whole entity, and not just some of its events."""
+        return any(mute.match == {label: entity} and _covers(mute, moment) for mute in self.mutes_in(project))
 
 
 def context_for(
@@ -42,5 +43,5 @@ def context_for(
     return WatchContext(catalog, ledger, readers, Rollups(store.directory / "rollups"), current, now)
 
 
-def covers(mute: Mute, moment: datetime) -> bool:
+def _covers(mute: Mute, moment: datetime) -> bool:
     return (mute.start is None or mute.start <= moment) and (mute.until is None or moment < mute.until)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from tares.core.time import Window
 from tares.state.facts import Coverage, Cursor, Watched
 from tares.watch.survey import Look
 from tares.watch.windows import after_failure
@@ -14,7 +15,7 @@ def watched_facts(
     facts = []
     for part in look.parts:
         fact = partial(Watched, trigger=look.due.trigger.name, agent=look.due.agent.name, source=part.source)
-        window = part.window
+        window = Window(max([part.window.start, *(gap.end for gap, _ in part.gaps)]), part.window.end)
         facts += [fact(window=gap, coverage="gap", reason=why) for gap, why in part.gaps]
         if part.scope is None:
             waiting = part.cursor or Cursor(until=window.start, looked=window.start)

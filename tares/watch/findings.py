@@ -1,10 +1,10 @@
 """Triggers over the built-in `findings` source."""
 
-import re
 from collections.abc import Iterable
 from datetime import datetime
 
 from tares.catalog.model import Filter, Threshold, Trigger
+from tares.catalog.values import log_regex, texts
 from tares.core.records import Finding
 
 
@@ -29,14 +29,17 @@ def firing_findings(
 
 def _matches(trigger: Trigger, finding: Finding) -> bool:
     labels = {finding.label: finding.entity, "agent": finding.agent, "verdict": finding.verdict}
+    labels["message"] = f"{finding.headline}\n{finding.note}"
     return finding.project == trigger.project and all(_passes(f, labels.get(f.field)) for f in trigger.filters)
 
 
 def _passes(test: Filter, value: str | None) -> bool:
     if value is None:
         return test.op == "neq"
-    wanted = [str(each) for each in (test.value if isinstance(test.value, tuple) else [test.value])]
-    if test.field == "verdict":
+    wanted = list(texts(test.value))
+    if test.op == "regex":
+        return any(log_regex(pattern).search(value) for pattern in wanted)
+    if test.field == "verdict" or test.op == "contains":
         value, wanted = value.lower(), [each.lower() for each in wanted]
     match test.op:
         case "eq" | "in":
@@ -44,8 +47,6 @@ def _passes(test: Filter, value: str | None) -> bool:
         case "neq":
             return value not in wanted
         case "contains":
-            return wanted[0] in value
-        case "regex":
-            return re.search(wanted[0], value) is not None
+            return any(part in value for part in wanted)
         case _:
             return False

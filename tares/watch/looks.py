@@ -47,15 +47,15 @@ def _take(look: Look, reviewer: Reviewer, context: WatchContext, watching: Watch
     if not look.scopes:
         watching.facts += watched_facts(look, "blind")
     elif isinstance(condition, Schedule):
-        _on_schedule(reviewer.review(look), watching)
+        _on_schedule(reviewer.review(look), context, watching)
     else:
         _on_condition(look, condition, context, watching)
 
 
-def _on_schedule(found: Review, watching: Watching) -> None:
-    firing = Firing(trigger=found.look.due.trigger.name, entity=None, window=found.assessment.window)
+def _on_schedule(found: Review, context: WatchContext, watching: Watching) -> None:
+    firing = Firing(trigger=found.look.due.trigger.name, entity=None, window=found.look.window)
     watching.reviews.append(found)
-    watching.facts += [Fired(firing=firing), found.measured()]
+    watching.facts += [Fired(firing=firing), found.measured(), *found.all_clear(context)]
     if found.skipped:
         watching.facts += watched_facts(found.look, "quiet")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from tares.catalog.model import Schedule
+from tares.catalog.model import PATTERN, Schedule
 from tares.core.records import Signal
 from tares.core.text import one_line
 from tares.state.facts import Measured
@@ -39,8 +39,22 @@ class Review:
             signals=without_lines(found.signals),
             muted=without_lines(found.muted),
             # A source that could not be read may be the very one that shows the trouble.
-            healthy=found.healthy if len(self.look.scopes) == len(self.look.parts) else (),
+            healthy=found.healthy if self.look.is_whole else (),
         )
+
+    def all_clear(self, context: WatchContext) -> list[Measured]:
+        """A model may file a finding under a label that no trigger measures. Only a wholly calm window ends that."""
+        trigger, found = self.look.due.trigger, self.assessment
+        has_events = any(count.now for counts in found.counts.values() for count in counts)
+        if found.signals or found.muted or not has_events or not self.look.is_whole:
+            return []
+        keys = {other.key_field for other in context.catalog.triggers.values() if other.project == trigger.project}
+        labels = {PATTERN, *(label for scope in self.look.scopes for label in scope.reader.labels)} - keys
+        return [
+            Measured(trigger=trigger.name, project=i.project, label=i.label, window=found.window, healthy=(i.entity,))
+            for i in context.ledger.open_incidents()
+            if i.project == trigger.project and i.label in labels
+        ]
 
 
 class Reviewer:

@@ -29,6 +29,7 @@ class Part:
 
     source: str
     window: Window
+    """From where the last look ended, even when the source holds only part of that: the scope has what it holds."""
     cursor: Cursor | None
     scope: Scope | None = None
     error: str | None = None
@@ -44,6 +45,15 @@ class Look:
     @property
     def scopes(self) -> tuple[Scope, ...]:
         return tuple(part.scope for part in self.parts if part.scope)
+
+    @property
+    def is_whole(self) -> bool:
+        return all(part.scope for part in self.parts)
+
+    @property
+    def window(self) -> Window:
+        """Over the sources that could be read, so that a dead one stretches nothing."""
+        return reduce(Window.span, (part.window for part in self.parts if part.scope))
 
 
 def survey(dues: Sequence[Due], readers: Readers, now: datetime) -> tuple[list[Look], list[SourceStatus]]:
@@ -89,7 +99,7 @@ class _SourceSurvey:
         if needed != span and not reading.cut_short:
             reading = self._reader.read(needed)
         parts = {due.agent.name: self._part(due, window, reading) for due, window in zip(dues, windows, strict=True)}
-        watched = reduce(Window.span, (part.window for part in parts.values()))
+        watched = reduce(Window.span, (part.scope.window for part in parts.values() if part.scope))
         events = sum(group.events for group in groups(self._reader.rollup(watched)))
         status = SourceStatus(
             name=self._name,
@@ -133,7 +143,7 @@ class _SourceSurvey:
         gaps = []
         if cursor and cursor.until < owed.start:
             gaps.append((Window(cursor.until, owed.start), "more than 24 hours old when a tick next read it"))
-        lost = cursor and Window(cursor.until, window.start).overlap(owed)
+        lost = cursor and Window(cursor.looked, window.start).overlap(owed)
         if lost and lost.length >= _SMALLEST_GAP:
             gaps.append((lost, reading.cut_short or "the source no longer holds these events"))
-        return Part(self._name, window, cursor, scope, gaps=tuple(gaps), recent=self._recent(self._now))
+        return Part(self._name, owed, cursor, scope, gaps=tuple(gaps), recent=self._recent(self._now))

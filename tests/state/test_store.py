@@ -11,15 +11,27 @@ from tests.support.project import Project, at, stamp
 from tests.support.shop import errors, escalating, found, traffic
 
 
+@pytest.fixture(scope="module")
+def sealed_day(tmp_path_factory):
+    """Empty until the first test fills it, so that its ticks run in that test's sealed environment."""
+    return tmp_path_factory.mktemp("overnight")
+
+
 @pytest.fixture
-def overnight(project):
+def overnight(project, sealed_day):
     """An incident before midnight, and a tick after it that has sealed that day."""
+    if not any(sealed_day.iterdir()):
+        live_through_midnight(Project(sealed_day))
+    shutil.copytree(sealed_day, project.root, dirs_exist_ok=True)
+    return project
+
+
+def live_through_midnight(project):
     escalating(project)
     traffic(project, "23:00", "25:00")
     errors(project, "23:45", "23:50", message="disk quota exceeded")
     for clock in ("23:40", "23:50", "24:00"):
         project.tick(clock)
-    return project
 
 
 def contents(directory):
@@ -154,7 +166,7 @@ def test_two_copies_merge_with_no_row_doubled_or_lost(project, tmp_path, theirs_
 
 def test_a_replay_leaves_state_alone_and_finds_what_ticks_would(project):
     escalating(project)
-    traffic(project, "09:00", "11:00")
+    traffic(project, "09:50", "10:30")
     errors(project, "10:12", "10:16")
 
     replayed = project.json("replay")

@@ -168,3 +168,29 @@ def test_muted_events_do_not_fire_and_what_outlasts_the_mute_does(project):
     errors(project, "09:55", "10:30")
 
     assert [fired(project, clock) for clock in ("10:00", "10:10", "10:20")] == [[], [], ["checkout"]]
+
+
+def test_trouble_that_runs_into_a_mute_waits_and_trouble_before_it_fires(project):
+    watch(project, more={"mutes": [{"match": {"service": name}, "from": stamp("10:08")} for name in ("a", "b")]})
+    errors(project, "10:01", "10:02", service="a")
+    errors(project, "10:06", "10:10", service="b")
+    project.tick("10:00")
+
+    assert [entity for entity, _ in found(project.tick("10:10"))] == ["a"]
+
+
+def test_events_without_the_key_label_fire_under_their_sources_name(project):
+    watch(project)
+    traffic(project, "09:50", "10:00")
+    project.log("09:56", "09:59", 30, level="error")
+
+    assert fired(project, "10:00") == ["source:web_logs"]
+
+
+def test_a_long_window_loses_no_event_that_comes_just_after_a_firing(project):
+    watch(project, "> 0", cooldown="0s", window="1d")
+    project.append(
+        "logs/web.jsonl", ({"ts": stamp(clock), "service": "a", "level": "error"} for clock in ("09:00", "10:05:10"))
+    )
+
+    assert [fired(project, clock) for clock in ("10:05:05", "10:05:20", "10:40")] == [["a"], ["a"], []]

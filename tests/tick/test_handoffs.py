@@ -1,6 +1,8 @@
 import threading
 from datetime import timedelta
 
+import pytest
+
 from tests.support.model_server import call, failure, finding, no_op
 from tests.support.project import at, stamp
 from tests.support.shop import (
@@ -226,9 +228,50 @@ def test_an_agent_can_be_started_by_hand_and_hands_off_as_usual(project):
     traffic(project, "08:50", "10:00")
     errors(project, "09:55", "10:00")
 
+    assert "choose from: triage, rca" in project.cli("run", "rcx", "--entity", "service=a", exit_code=2).stderr
+    assert "'servce'" in project.cli("run", "rca", "--entity", "servce=a", exit_code=2).stderr
+    assert not (project.root / "state").exists()
+
     report = project.json("run", "triage", "--entity", "service=checkout", "--now", stamp("10:00"))
 
     assert [run["woken_by"] for run in report["runs"]] == ["manual", "handoff"]
     assert found(report) == [("checkout", "investigate"), ("checkout", "rca")]
-    assert "choose from: triage, rca" in project.cli("run", "rcx", "--entity", "service=a", exit_code=2).stderr
-    assert "'servce'" in project.cli("run", "rca", "--entity", "servce=a", "--now", stamp("10:00"), exit_code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("test", "runs"),
+    [
+        ({"field": "message", "op": "contains", "value": "ERRORS"}, 2),
+        ({"field": "message", "op": "contains", "value": "deploy"}, 1),
+        ({"field": "verdict", "op": "regex", "value": r"^(?<word>\S+)$"}, 2),
+    ],
+)
+def test_findings_are_filtered_as_logs_are(project, test, runs):
+    trigger = escalate() | {"filters": [escalate()["filters"][0], test]}
+    shop(project, triggers=[WATCH, trigger], agents=[TRIAGE, RCA | {"trigger": "escalate"}])
+    outage(project, "10:00")
+
+    assert len(project.tick("10:00")["runs"]) == runs
+
+
+def test_a_trigger_over_findings_that_could_never_fire_is_pointed_out(project):
+    agents = [TRIAGE, RCA | {"trigger": "escalate"}]
+    on_level = [*escalate()["filters"], {"field": "level", "op": "eq", "value": "error"}]
+
+    shop(project, triggers=[WATCH, escalate() | {"filters": on_level}], agents=agents)
+    assert "findings have no label 'level'" in project.cli("validate", exit_code=2).output
+    shop(project, triggers=[WATCH, escalate() | {"key_field": "level"}], agents=agents)
+    assert "may never fire" in project.cli("validate").output
+
+
+def test_a_run_by_hand_gets_its_handoff_at_once_even_when_one_was_owed(project, model_server):
+    escalating(project, model_server)
+    outage(project, "10:00")
+    flag_and_explain(model_server, "checkout")
+    model_server.script(failure(401), model="large")
+    project.tick("10:00", exit_code=1)
+
+    report = project.json("run", "triage", "--entity", "service=checkout", "--now", stamp("10:01"))
+
+    assert ran(report) == [("triage", "ok"), ("rca", "ok")]
+    assert project.tick("10:02")["runs"] == []

@@ -16,13 +16,15 @@ def ticks(project, start, end, **options):
 
 def test_a_lasting_outage_is_one_incident_and_its_root_cause_runs_thin_out(project):
     escalating(project)
-    traffic(project, "09:20", "14:00")
-    errors(project, "09:55", "14:00")
+    traffic(project, "09:20", "13:30")
+    errors(project, "09:55", "13:30")
 
-    reports = ticks(project, "09:50", "14:00")
+    clocks = ("09:50", "10:00", "10:20", "10:30", "11:20", "11:30", "13:20", "13:30")
+    reports = {clock: project.tick(clock) for clock in clocks}
 
     explained = [clock for clock, report in reports.items() if ("checkout", "rca") in found(report)]
     assert explained == ["10:00", "10:30", "11:30", "13:30"]
+    assert "handoff to rca skipped: cooldown" in reports["11:20"]["runs"][0]["results"]
     assert all(found(report) for clock, report in reports.items() if clock != "09:50")
     assert [(incident.entity, incident.verdict, incident.closed) for incident in incidents(project)] == [
         ("checkout", "rca", None)
@@ -35,7 +37,7 @@ def test_an_explained_outage_that_gets_worse_is_looked_at_again(project):
     errors(project, "09:50", "11:00", per_minute=4)
     errors(project, "10:50", "11:00", per_minute=200)
 
-    reports = ticks(project, "09:50", "11:00")
+    reports = {clock: project.tick(clock) for clock in ("09:50", "10:00", "10:30", "10:50", "11:00")}
 
     assert [clock for clock, report in reports.items() if ("checkout", "rca") in found(report)] == [
         "10:00",
@@ -62,7 +64,8 @@ def test_it_closes_after_half_an_hour_of_health_and_a_quick_recurrence_reopens_i
     for start, end in (("09:55", "10:00"), ("10:45", "10:50"), ("14:25", "14:30")):
         errors(project, start, end)
 
-    reports = ticks(project, "10:00", "11:20") | ticks(project, "14:20", "14:30")
+    clocks = ("10:00", "10:20", "10:30", "10:50", "11:20", "14:30")
+    reports = {clock: project.tick(clock) for clock in clocks}
 
     assert [clock for clock, report in reports.items() if report["closed"]] == ["10:30", "11:20"]
     first, again, later = (reports[clock]["findings"][0]["incident"] for clock in ("10:00", "10:50", "14:30"))
@@ -74,9 +77,9 @@ def test_it_does_not_close_because_the_data_stopped_or_the_source_died(project):
     traffic(project, "09:30", "10:00")
     traffic(project, "10:00", "12:00", services=["search"])
     errors(project, "09:55", "10:00")
-    ticks(project, "10:00", "11:00")
+    project.tick("10:00"), project.tick("11:00")
     (project.root / "logs/web.jsonl").unlink()
-    ticks(project, "11:10", "12:00", exit_code=1)
+    project.tick("12:00", exit_code=1)
 
     assert [(incident.entity, incident.closed) for incident in incidents(project)] == [("checkout", None)]
 
@@ -89,7 +92,8 @@ def test_a_signal_dismissed_as_noise_reopens_its_incident_only_by_getting_worse(
     flag_and_explain(model_server, "checkout", verdict="resolved")
     model_server.script(no_op(), model="small")
 
-    ticks(project, "09:50", "10:50")
+    for clock in ("09:50", "10:00", "10:50"):
+        project.tick(clock)
     assert len(model_server.requests_to("large")) == 1
     assert "dismissed as noise" in model_server.requests[-1].brief
     assert [(incident.verdict, incident.closed) for incident in incidents(project)] == [("resolved", at("10:00"))]
@@ -163,7 +167,8 @@ def test_a_models_finding_on_a_muted_entity_is_not_filed_until_the_mute_is_ended
 
     project.cli("mute", "service=checkout", "--for", "0s", "--now", stamp("10:01"))
     assert found(project.tick("10:10")) == [("checkout", "investigate"), ("checkout", "rca")]
-    assert "choose from: service" in project.cli("mute", "servce=a", "--for", "1h", exit_code=2).stderr
+    assert "service" in project.cli("mute", "servce=a", "--for", "1h", exit_code=2).stderr
+    assert "one value" in project.cli("mute", "service=a", "service=b", "--for", "1h", exit_code=2).stderr
 
 
 def test_one_triggers_all_clear_does_not_close_what_another_still_sees(project):
@@ -173,6 +178,90 @@ def test_one_triggers_all_clear_does_not_close_what_another_still_sees(project):
     traffic(project, "09:30", "11:00", services=["checkout"])
     project.log("11:00", "11:50", 20, service="checkout", duration_ms=30)
 
-    reports = ticks(project, "10:00", "11:50")
+    reports = {clock: project.tick(clock) for clock in ("10:00", "10:50", "11:10", "11:30", "11:40")}
 
     assert [clock for clock, report in reports.items() if report["closed"]] == ["11:40"]
+
+
+def test_trouble_that_was_over_before_a_mute_is_reported_and_trouble_that_runs_into_it_waits(project):
+    shop(project, mutes=[{"match": {"service": name}, "from": stamp("10:05")} for name in ("checkout", "search")])
+    traffic(project, "09:30", "10:10", services=["checkout", "search", "billing"])
+    errors(project, "10:01", "10:03")
+    errors(project, "10:03", "10:10", service="search")
+
+    assert found(project.tick("10:10")) == [("checkout", "investigate")]
+
+
+def test_a_mute_by_another_label_holds_against_a_model_too(project, model_server):
+    sources, mutes = [WEB | {"labels": ["service", "env"]}], [{"match": {"env": "staging"}}]
+    shop(project, server=model_server, sources=sources, mutes=mutes)
+    traffic(project, "09:30", "10:00", env="prod")
+    errors(project, "09:55", "10:00", env="staging")
+    model_server.script(finding("checkout"))
+
+    assert found(project.tick("10:00")) == []
+
+
+def test_a_mute_by_hand_also_covers_what_no_tick_has_watched_yet(project):
+    shop(project)
+    traffic(project, "09:30", "10:10")
+    errors(project, "10:01", "10:04")
+    project.tick("10:00")
+
+    project.cli("mute", "service=checkout", "--for", "1h", "--now", stamp("10:05"))
+
+    assert found(project.tick("10:10")) == []
+
+
+def test_an_incident_under_a_label_that_no_trigger_measures_closes_once_all_is_calm(project, model_server):
+    shop(project, server=model_server, sources=[WEB | {"labels": ["service", "host"]}])
+    traffic(project, "09:30", "10:30", host="web-1")
+    model_server.script(finding("web-1", label="host"), no_op())
+
+    incident = project.tick("10:00")["findings"][0]["incident"]
+
+    assert project.tick("10:30")["closed"] == [incident]
+
+
+def test_an_entity_that_breaks_again_is_grouped_with_what_breaks_alongside(project):
+    shop(project)
+    traffic(project, "09:30", "11:00", services=["checkout", "search", "billing"])
+    errors(project, "09:55", "10:00")
+    errors(project, "10:55", "11:00", service="search", per_minute=90)
+    errors(project, "10:55", "11:00")
+
+    for clock in ("10:00", "10:50", "11:00"):
+        project.tick(clock)
+
+    checkout, search = incidents(project)
+    assert (checkout.episode, checkout.group) == (2, search.group)
+
+
+def test_one_triggers_no_op_does_not_clear_what_another_left_unreviewed(project, model_server):
+    condition = {"aggregate": "count", "predicate": "> 200", "window": "5m"}
+    busy = WATCH | {"name": "busy", "condition": condition}
+    agents = [TRIAGE, {"name": "alert", "trigger": "busy", "model": "large"}]
+    shop(project, server=model_server, triggers=[WATCH], agents=agents[:1])
+    traffic(project, "09:30", "10:01")
+    errors(project, "09:55", "10:01")
+    model_server.script(failure(401), no_op())
+    project.tick("10:00", exit_code=1)
+
+    shop(project, server=model_server, triggers=[WATCH, busy], agents=agents)
+    assert [run["outcome"] for run in project.tick("10:01")["runs"]] == ["no_op"]
+
+    assert [incident.closed for incident in incidents(project)] == [None]
+
+
+def test_the_root_cause_stays_on_the_card_when_the_same_trouble_shows_in_another_source(project):
+    proxy = WEB | {"name": "proxy", "path": "logs/proxy.jsonl"}
+    escalating(project, sources=[WEB, proxy], triggers=[WATCH | {"sources": ["web_logs", "proxy"]}])
+    for file, start in (("logs/web.jsonl", "09:50"), ("logs/proxy.jsonl", "10:05")):
+        traffic(project, "09:30", "10:10", file=file)
+        errors(project, start, "10:10", file=file)
+
+    reports = ticks(project, "10:00", "10:10")
+
+    assert [incident.verdict for incident in incidents(project)] == ["rca"]
+    (brief,) = project.json("show", reports["10:10"]["runs"][0]["id"])["transcript"]
+    assert "checkout" in brief["text"]

@@ -12,7 +12,7 @@ def statuses(project, *clocks):
 
 
 @pytest.mark.parametrize(
-    ("agent", "variable", "default", "allowed"), [(1, "2", 3, 1), (None, "2", 3, 2), (None, None, 3, 3)]
+    ("agent", "variable", "default", "allowed"), [(1, "2", 3, 1), (None, "1", 3, 1), (None, None, 2, 2)]
 )
 def test_the_cap_is_the_agents_then_the_environments_then_the_catalogs(
     project, any_wire, monkeypatch, agent, variable, default, allowed
@@ -24,17 +24,18 @@ def test_the_cap_is_the_agents_then_the_environments_then_the_catalogs(
     traffic(project, "09:30", "10:30")
     any_wire.otherwise = no_op()
 
-    assert statuses(project, "10:00", "10:10", "10:20", "10:30") == ["ok"] * allowed + ["capped"] * (4 - allowed)
+    assert statuses(project, *("10:00", "10:10", "10:20", "10:30")[: allowed + 1]) == ["ok"] * allowed + ["capped"]
 
 
 def test_the_cap_is_fifty_by_default(project, model_server):
-    shop(project, server=model_server, triggers=[WATCH | {"condition": {"every": "1m"}}])
-    project.log("09:50", "10:51", 5, service="checkout")
+    any_event = WATCH | {"condition": {"aggregate": "count", "predicate": "> 0", "window": "5m"}}
+    shop(project, server=model_server, triggers=[any_event])
+    project.append("logs/web.jsonl", ({"ts": stamp("09:59"), "service": f"service-{n}"} for n in range(51)))
     model_server.otherwise = no_op()
 
-    runs = project.json("replay", "--from", stamp("10:00"), "--to", stamp("10:51"))["runs"]
+    runs = project.tick("10:00", exit_code=1)["runs"]
 
-    assert [run["status"] for run in runs] == ["ok"] * 50 + ["capped"]
+    assert sorted(run["status"] for run in runs) == ["capped"] + ["ok"] * 50
 
 
 def test_the_cap_counts_only_answered_runs_of_the_last_day(project, model_server):

@@ -195,3 +195,62 @@ def test_summary_and_a_dry_run_call_no_model_and_write_nothing(project, model_se
     model_server.script(no_op())
     project.tick("10:00")
     assert [request.brief for request in model_server.requests] == [page["text"]]
+
+
+def test_the_window_is_the_owed_one_even_when_the_log_begins_inside_it(project, model_server):
+    shop(project, server=model_server)
+    traffic(project, "10:04", "10:20")
+    model_server.script(failure(401), no_op())
+
+    assert project.json("summary", "watch-web", "--now", stamp("10:10"))["window"]["start"] == stamp("10:00")
+    assert window(project.tick("10:10", exit_code=1)) == ("10:00", "10:10")
+    retried = project.tick("10:20")
+    assert (window(retried), retried["gaps"]) == (("10:00", "10:20"), [])
+
+
+def test_a_renamed_agent_goes_on_where_it_stopped(project):
+    shop(project)
+    traffic(project, "09:00", "11:00")
+    project.tick("10:00")
+
+    shop(project, agents=[TRIAGE | {"name": "first-look"}])
+
+    assert window(project.tick("11:00")) == ("10:00", "11:00")
+
+
+def test_the_summary_of_a_window_already_watched_still_shows_its_signals(project):
+    shop(project)
+    traffic(project, "09:30", "10:00")
+    errors(project, "09:55", "10:00")
+    project.tick("10:00")
+
+    assert project.json("summary", "watch-web", "--now", stamp("10:00"))["signals"][0]["entity"] == "checkout"
+
+
+@pytest.mark.parametrize("year", [2001, 2901])
+def test_commands_by_hand_work_whichever_side_of_the_ticks_this_machines_clock_is(project, year):
+    shop(project)
+    before, first, second = (at(clock).replace(year=year) for clock in ("09:30", "10:00", "10:10"))
+    traffic(project, before, second)
+    errors(project, first, second)
+    project.tick(first)
+
+    project.cli("run", "triage", "--entity", "service=search")
+    project.cli("mute", "service=checkout", "--for", "2h")
+
+    report = project.tick(second)
+    assert (window(report), found(report)) == (("10:00", "10:10"), [])
+
+
+def test_a_replay_covers_both_ends_of_its_range_for_every_trigger(project):
+    hourly = WATCH | {"name": "hourly", "condition": {"every": "1h"}}
+    rule = WATCH | {"name": "rule", "condition": {"aggregate": "count", "predicate": "> 60", "window": "1m"}}
+    triggers = [WATCH | {"condition": {"every": "20m"}}, hourly, rule]
+    shop(project, triggers=triggers, agents=[{"name": each["name"], "trigger": each["name"]} for each in triggers])
+    traffic(project, "08:00", "10:50")
+    errors(project, "10:15", "10:16", per_minute=90)
+
+    firings = project.json("replay", "--from", stamp("10:10"), "--to", stamp("10:50"))["firings"]
+
+    ends = {firing["trigger"]: firing["window"]["end"][11:16] for firing in firings}
+    assert ends == {"watch-web": "10:50", "hourly": "10:50", "rule": "10:16"}

@@ -11,7 +11,7 @@ from tares.catalog.fields import FINDING_LABELS
 from tares.catalog.links import Link, agent_links, flagged_by, lets_through
 from tares.catalog.model import FINDINGS, Threshold, Trigger
 from tares.catalog.nodes import Mapping
-from tares.catalog.problems import Problem
+from tares.catalog.problems import Problem, quoted, warning
 from tares.catalog.values import texts
 
 
@@ -77,9 +77,15 @@ def _key_field(draft: Draft, trigger: Trigger, entry: Mapping) -> Iterator[Probl
         fix = "name the label that the findings are about, as their agent's trigger does"
         yield lacking(entry.at("key_field"), "label", trigger.key_field, labels, sources, fix)
     for rule, written in filters_in(entry, "filters"):
-        if rule.field not in labels | FINDING_LABELS | {"message"}:
-            fix = f"findings have 'agent', 'verdict' and their entity's label, such as {trigger.key_field!r}"
-            yield lacking(written.at("field"), "label", rule.field, labels, sources, fix)
+        if trigger.key_field in labels and rule.field not in {trigger.key_field, *FINDING_LABELS, "message"}:
+            fix = f"filter on 'agent', 'verdict', 'message' or the entity's label, {trigger.key_field!r}"
+            yield Problem(written.at("field"), f"findings have no label {quoted(rule.field)}; {fix}")
+    catalog = draft.catalog
+    woken_by = (catalog.agents[name].trigger for name in flagged_by(trigger) if name in catalog.agents)
+    keys = {catalog.triggers[name].key_field if name in catalog.triggers else trigger.key_field for name in woken_by}
+    if keys and trigger.key_field in labels - keys:
+        what = f"these agents' findings are about {' or '.join(map(repr, sorted(keys)))}, not {trigger.key_field!r}"
+        yield warning(entry.at("key_field"), f"{what}, so this may never fire; use the same 'key_field'")
 
 
 def _doubled(draft: Draft, link: Link, trigger: Trigger) -> Iterator[Problem]:
