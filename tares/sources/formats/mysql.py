@@ -86,13 +86,13 @@ def parse(query: Query, line: str, head: Head, *, in_file: bool = False) -> Fiel
         f"CASE WHEN {stamp} LIKE '____-%' THEN {times.iso(stamp, head.source.timezone)} ELSE {old_style} END"
     )
     session = query.let(times.epoch(query.let(after(header, "timestamp=", ";"))))
-    # A query without a time of its own goes by its session's, unless that is in another zone than the log's.
-    as_logged = (
-        f"{own_stamp} NOTNULL OR coalesce(abs(epoch({session}) - epoch({logged})) / 3600 BETWEEN 0.4 AND 15, true)"
-    )
-    # Old-style times are in the server's zone and a session's is in UTC, so it counts when every query has one.
     if head.text.count("timestamp=") >= 0.9 * head.text.count("# Query_time: "):
-        as_logged = f"{session} IS NULL OR {stamp} LIKE '____-%' AND {own_stamp} NOTNULL"
+        # Every query has its session's time, which is in UTC; an old-style `# Time` is in the server's zone.
+        as_logged = f"{session} IS NULL OR ({stamp} LIKE '____-%' AND {own_stamp} NOTNULL)"
+    else:
+        # The few that have it go by it only when it is in the same zone as the others' times.
+        hours_apart = f"abs(epoch({session}) - epoch({logged})) / 3600"
+        as_logged = f"{own_stamp} NOTNULL OR coalesce({hours_apart} BETWEEN 0.4 AND 15, true)"
     took = query.let(f"TRY_CAST({after(header, 'Query_time: ')} AS DOUBLE)")
     _, used = carried("\nuse ", ";", "earlier_use")
     columns = {
