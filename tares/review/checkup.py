@@ -16,7 +16,7 @@ from tares.core.errors import TaresError
 from tares.core.masking import Masker
 from tares.core.records import Line
 from tares.core.text import plural
-from tares.core.time import DAY, HOUR, SECOND, Window, format_duration, rfc3339
+from tares.core.time import DAY, HOUR, MINUTE, SECOND, Window, format_duration, rfc3339
 from tares.sources.hub import Sources
 from tares.sources.rollup import groups
 from tares.sources.seam import Reader, Reading
@@ -67,6 +67,9 @@ def _try_secret(check: Check) -> None:
 
 def _try_source(source: Source, reader: Reader, now: datetime, check: Check) -> None:
     window, reading, events = _find_events(reader, now)
+    future = Window(now + 10 * MINUTE, now + DAY)
+    if source.type == "file" and (ahead := reader.read(future).newest) and ahead in future:
+        check.warnings.append(f"has events up to {rfc3339(ahead)}, which is in the future; check `timezone`")
     if not events:
         check.detail = f"no events in the last {format_duration(window.length)}"
         if not reader.sparse:

@@ -57,3 +57,12 @@ def test_every_failure_is_reported_and_none_stops_another(project, server, monke
     assert {name for name, check in checks.items() if check["ok"]} == {"LOCAL_KEY", "web", "good"}
     assert checks["good"]["warnings"][0].startswith("large is not among them")
     assert "401" in checks["bad"]["detail"] and "open-sesame" not in str(report)
+
+
+def test_a_log_that_runs_ahead_of_the_clock_is_warned_about(project):
+    project.log("09:00", "12:10", 1, service="cart")
+    project.catalog({"sources": [web()]})
+
+    [check] = project.json("doctor", *NOW)["checks"]
+
+    assert check["warnings"] == ["has events up to 2027-01-02T12:09:00Z, which is in the future; check `timezone`"]
