@@ -37,6 +37,20 @@ def test_an_outage_is_not_over_because_its_logs_stopped(project):
     assert closed(project, "10:20", "10:55", "11:30") == []
 
 
+def test_a_dead_source_is_still_reported_after_a_day_and_no_deploy_is_blamed(project):
+    shop = Shop(project, handoff=True)
+    shop.run("09:00", "10:00", CHECKOUT, SEARCH)
+    shop.deploy("09:45", "checkout")
+    project.log("10:01", "10:02", 1, service="search")
+    project.tick("09:20")
+    project.tick("10:00")
+
+    assert "checkout" in shop.flagged("10:10")
+    for hours in (20, 40):
+        findings = project.tick(at("10:10") + timedelta(hours=hours))["findings"]
+        assert findings and all(f["next_step"].startswith("Nothing at all is arriving in web") for f in findings)
+
+
 def test_a_slow_ramp_is_caught(project):
     shop, ticks = Shop(project, every="30m"), [at("08:30") + 3 * TEN_MINUTES * step for step in range(1, 7)]
     for step in range(21):

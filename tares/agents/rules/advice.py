@@ -7,6 +7,7 @@ from datetime import datetime
 from tares.core.records import Line, Signal
 from tares.core.text import one_line
 from tares.core.time import MINUTE, Window, floor_to
+from tares.watch.signals.volume import WHOLE_SOURCE
 from tares.watch.signals.words import lasting
 
 TROUBLE = {
@@ -29,6 +30,10 @@ def next_step(signal: Signal, pattern: str | None, changes: Sequence[Line], end:
     entity = one_line(signal.entity, 40)
     if signal.kind == "failed_change":
         return f"Read the cited failure, fix its cause and try again. Check that {entity} was not left half changed."
+    if signal.subject == WHOLE_SOURCE:
+        return (
+            f"Nothing at all is arriving in {signal.source}. Check that its logs are still being written and shipped."
+        )
     step = _first_look(signal, entity, f'"{one_line(pattern, 100)}"' if pattern else "")
     if _has_stopped(signal, end):
         fix = next((c for c in changes if c.time > signal.onset and abs(c.time - signal.latest) <= 2 * MINUTE), None)
@@ -51,7 +56,9 @@ def is_schema_change(line: Line) -> bool:
 
 
 def last_before(changes: Sequence[Line], signal: Signal) -> Line | None:
-    """The entity's own change is a better lead than a later one that names no entity."""
+    """The entity's own change is a better lead than a later one that names no entity. None silences a source."""
+    if signal.subject == WHOLE_SOURCE:
+        return None
     # Amid ordinary errors or slow events, an onset is known only to the minute.
     until = floor_to(signal.onset, MINUTE) + MINUTE if signal.before else signal.onset
     earlier = [change for change in changes if change.time <= until]

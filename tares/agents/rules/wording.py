@@ -46,7 +46,7 @@ def explanation(signals: Sequence[Signal], dug: Dug, verdict: str | None, end: d
     paragraphs = [f"**Onset:** {lead.onset:%Y-%m-%d %H:%M:%S} UTC, in {_code(lead.source)}.", _measured(signals)]
     paragraphs += [*map(_failure, dug.failures), *map(_shifts, dug.shifts)]
     paragraphs += [_oddities([line for line in dug.oddities if line not in changes]), _changes(changes, lead)]
-    if dug.changes is not None and not change and lead.kind != "failed_change":
+    if dug.changes == [] and not change and lead.kind != "failed_change":
         paragraphs.append(f"No change to it was recorded in the {format_duration(LOOK_BACK)} before the onset.")
     lines = [line for found in dug.shifts for line in found.lines]
     lines.sort(key=lambda line: line.pattern != pattern)
@@ -59,7 +59,7 @@ def _what_happened(lead: Signal, dug: Dug, pattern: str | None, change: Line | N
     began = f"{advice.TROUBLE[lead.kind]} began at {clock(lead.onset)}"
     if lead.kind == "failed_change" and dug.failures:
         return f"change failed at {clock(lead.latest)}: {advice.cause(dug.failures[0])}"
-    if lead.kind in ("failed_change", "condition"):
+    if lead.kind in ("failed_change", "condition") or (lead.kind == "silent" and not change):
         return lead.text
     if change:
         return f'{began}, {gap(change, lead)} after "{about(change)}"'

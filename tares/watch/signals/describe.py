@@ -55,7 +55,7 @@ def describe(frame: Frame, hits: Sequence[Hit]) -> Signal:
         before=float(f"{hit.usual:.4g}"),
         measure=hit.key.measure or None,
         pattern=pattern,
-        subject=hit.key.measure or pattern or "",
+        subject=hit.key.measure or pattern or hit.subject,
     )
 
 

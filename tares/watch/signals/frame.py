@@ -64,6 +64,7 @@ class Hit:
     score: float
     text: str
     pattern: str | None = None
+    subject: str = ""
     slow_from: float | None = None
     """For a percentile: the value above which an event is one of the slow ones."""
 

@@ -6,10 +6,13 @@ from typing import Literal, NamedTuple
 
 from tares.core.time import DAY, EPOCH
 from tares.sources.sql import instant
-from tares.watch.signals.cells import Cells
+from tares.watch.signals.cells import SOURCE, Cells
 
 Era = Literal["all", "early", "recent"]
-"""`early` is the older half, which a slow ramp has not yet lifted. `recent` is the entity's last usual hour."""
+"""`early` is the older half, which a slow ramp has not yet lifted. `recent` is the entity's last usual hour.
+
+That lapses after a day, so that a retired service is let go; a whole source's does not, since its silence is blindness.
+"""
 
 FEW_EVENTS = 10
 """Added to a slot's events when taking its share of errors, so that one failure in one event is not 100%."""
@@ -60,7 +63,7 @@ def summarize(cells: Cells, start: datetime, slots: int) -> dict[Era, dict[Key, 
                 SELECT entity, 'all' AS era, first AS since, {instant(end)} AS until FROM seen
                 UNION ALL SELECT entity, 'early', first, {instant(middle)} FROM seen
                 UNION ALL SELECT entity, 'recent', greatest(first, last - INTERVAL 1 HOUR), {instant(end)}
-                FROM seen WHERE last > {instant(end - DAY)}
+                FROM seen WHERE last > {instant(end - DAY)} OR entity = '{SOURCE}'
             ), watched AS (
                 SELECT since, until, sum(seconds) AS seconds
                 FROM (SELECT DISTINCT since, until FROM eras) JOIN covered ON time >= since AND time < until

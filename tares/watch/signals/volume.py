@@ -1,6 +1,7 @@
 """An entity that has gone silent, or whose volume has surged out of line with the rest."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import groupby
 from math import log10
@@ -15,8 +16,13 @@ from tares.watch.signals.frame import BEYOND_PEAK, Frame, Hit, Piece, Trial, bey
 from tares.watch.signals.usual import Key, Usual
 from tares.watch.signals.words import lasting, number
 
+WHOLE_SOURCE = "the whole source"
+"""The subject of a silence that all entities share."""
+
 _SURGE = 3
 _FEWEST_IN_SURGE = 30
+_STRAGGLERS = 0.02
+"""An entity with less than this share of its usual events has all but stopped."""
 _CALM = 0.2
 _SETTLED = 30 * MINUTE
 """An entity that has been around for less may be a job, or still warming up."""
@@ -65,6 +71,7 @@ def silence_hits(frame: Frame) -> list[Hit]:
             text = f"no events in {lasting(watched)} (about {number(round(expected))} expected)"
             whole = f", and all of {cells.source} is silent" if stopped and gap.end == cells.window.end else ""
             hit = _hit(Key(entity), gap, 0, expected, text + whole * (entity != SOURCE))
+            hit = replace(hit, subject=WHOLE_SOURCE) if whole else hit
             z = count_z(record.events, record.events / expected, 1)
             trials.append(Trial(hit, z, 2 * expected + 1, tests))
     hits = beyond_chance(trials, _falls(frame.whole, recent), _CALM)
@@ -77,7 +84,9 @@ def silence_hits(frame: Frame) -> list[Hit]:
 def _growth(piece: Piece, recent: dict[Key, Usual]) -> float:
     """Of the typical entity that is still logging."""
     pairs = ((t.events, piece.expected(u.events, u)) for t in piece.entities() if (u := recent.get(t.key)))
-    return median_low([events / expected for events, expected in pairs if expected >= 5] or [1.0])
+    return median_low(
+        [events / expected for events, expected in pairs if 5 <= expected < events / _STRAGGLERS] or [1.0]
+    )
 
 
 def _falls(piece: Piece, recent: dict[Key, Usual]) -> Iterator[Fall]:
