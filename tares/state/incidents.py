@@ -18,6 +18,8 @@ DISMISSAL = DAY
 """A dismissed signal is forgotten once it has been absent this long."""
 TOGETHER = 5 * MINUTE
 WORSE = 2.0
+_OVER_AFTER = 2 * MINUTE
+_SHORTEST_BLIP = 4 * MINUTE
 _SIGNALS_KEPT = 20
 _IN = " in "
 
@@ -25,7 +27,17 @@ _IN = " in "
 def is_dismissed(signal: Signal, incident: Incident, now: datetime) -> bool:
     """An agent called this noise, and it has not got worse."""
     level = incident.dismissed.get(signal.key)
-    return level is not None and now - incident.updated < DISMISSAL and signal.level < WORSE * level
+    if level is None or now - incident.updated >= DISMISSAL:
+        return False
+    return signal.level < WORSE * level and not _outlasts_blip(signal, incident)
+
+
+def _outlasts_blip(signal: Signal, incident: Incident) -> bool:
+    """Dismissing a burst that had ended says nothing about the same trouble when it stays."""
+    blip = incident.signals.get(signal.key)
+    if blip is None or incident.closed is None or incident.closed - blip.latest < _OVER_AFTER:
+        return False
+    return signal.latest - signal.onset >= WORSE * max(blip.latest - blip.onset, _SHORTEST_BLIP)
 
 
 def stays_dismissed(finding: Finding, incident: Incident) -> bool:

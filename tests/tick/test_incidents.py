@@ -265,3 +265,13 @@ def test_the_root_cause_stays_on_the_card_when_the_same_trouble_shows_in_another
     assert [incident.verdict for incident in incidents(project)] == ["rca"]
     (brief,) = project.json("show", reports["10:10"]["runs"][0]["id"])["transcript"]
     assert "checkout" in brief["text"]
+
+
+def test_a_dismissed_blip_stays_dismissed_when_it_repeats_and_not_when_it_lasts(project, model_server):
+    escalating(project, model_server)
+    traffic(project, "09:30", "10:50")
+    for start, end in (("09:54", "09:56"), ("10:34", "10:36"), ("10:40", "10:50")):
+        errors(project, start, end)
+    flag_and_explain(model_server, "checkout", verdict="resolved")
+
+    assert [len(project.tick(clock)["runs"]) for clock in ("10:00", "10:40", "10:50")] == [2, 1, 2]
