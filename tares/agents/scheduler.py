@@ -11,7 +11,7 @@ from tares.agents.handoffs import followups
 from tares.agents.jobs import Job
 from tares.agents.limits import over_budget, over_cap, uses_model
 from tares.agents.perform import perform
-from tares.agents.settlement import settle
+from tares.agents.settlement import closes, settle
 from tares.agents.wakeups import owe
 from tares.core.errors import SourceError
 from tares.core.records import Finding, Firing, Run, Step, Usage
@@ -148,8 +148,7 @@ class Scheduler:
         return [Fired(firing=firing), owe(wakeup, self._ledger)]
 
     def _file(self, job: Job, run: Run, conclusion: Conclusion) -> Finding:
-        label, entity, verdict = conclusion.label, conclusion.entity, (conclusion.verdict or "").lower()
-        listed = job.agent.verdicts
+        label, entity = conclusion.label, conclusion.entity
         finding = Finding(
             id=new_id("f", run.started),
             run=run.id,
@@ -159,7 +158,7 @@ class Scheduler:
             label=label,
             entity=entity,
             verdict=conclusion.verdict,
-            closes=any(v.closes and v.verdict.lower() == verdict for v in listed) if listed else verdict == "resolved",
+            closes=closes(job, conclusion),
             headline=conclusion.headline,
             next_step=conclusion.next_step,
             note=conclusion.note,

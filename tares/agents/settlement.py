@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tares.agents.assignment import Conclusion
 from tares.agents.conclusions import MOST_FINDINGS
 from tares.agents.jobs import Job
 from tares.agents.wakeups import after_run
@@ -13,6 +14,14 @@ from tares.watch.incidents import without_lines
 from tares.watch.schedule import Review
 
 _MOST_UNREVIEWED = 20
+
+
+def closes(job: Job, conclusion: Conclusion) -> bool:
+    # An agent that does not conclude writes a note on every window, and that of a calm one is no incident.
+    if not job.agent.concludes and isinstance(job.cause, Review):
+        return not job.signals_of(conclusion.label, conclusion.entity)
+    verdict, listed = (conclusion.verdict or "").lower(), job.agent.verdicts
+    return any(v.closes and v.verdict.lower() == verdict for v in listed) if listed else verdict == "resolved"
 
 
 def settle(job: Job, run: Run, findings: Sequence[Finding]) -> list[AnyFact]:

@@ -46,7 +46,7 @@ def report_of(
         if w.coverage == "gap"
     )
     closed = [fact.incident for fact in _of(facts.IncidentClosed, journal) if not fact.reviewed]
-    closed += [finding.incident for finding in findings if finding.closes and finding.incident]
+    closed += [finding.incident for finding in findings if finding.closes and finding.verdict and finding.incident]
     return TickReport(
         now=now,
         firings=tuple(dict.fromkeys(fact.firing for fact in _of(facts.Fired, journal))),

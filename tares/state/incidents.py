@@ -107,7 +107,8 @@ def add_finding(ledger: Ledger, fact: Found) -> None:
         incident.reported = _newest(incident.reported, finding.signals)
         incident.healthy_seconds, incident.measured_until = {}, {}
     if finding.closes and incident.closed is None:
-        incident.closed, incident.closed_because = finding.time, f"{finding.agent} concluded {finding.verdict}"
+        why = f"{finding.agent} concluded {finding.verdict}" if finding.verdict else "no signal was measured"
+        incident.closed, incident.closed_because = finding.time, why
         # A failed change is an event and a condition is the user's own rule: the next one of either always counts.
         noise = (signal for signal in incident.signals.values() if signal.kind not in ("failed_change", "condition"))
         incident.dismissed = {signal.key: signal.level for signal in noise}

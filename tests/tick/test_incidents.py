@@ -1,5 +1,5 @@
 from tares.state.store import Store
-from tests.support.model_server import failure, finding, no_op
+from tests.support.model_server import failure, finding, no_op, text
 from tests.support.project import at, stamp
 from tests.support.shop import TRIAGE, WATCH, WEB, errors, escalating, flag_and_explain, found, shop, traffic
 
@@ -275,3 +275,15 @@ def test_a_dismissed_blip_stays_dismissed_when_it_repeats_and_not_when_it_lasts(
     flag_and_explain(model_server, "checkout", verdict="resolved")
 
     assert [len(project.tick(clock)["runs"]) for clock in ("10:00", "10:40", "10:50")] == [2, 1, 2]
+
+
+def test_a_note_on_a_calm_window_opens_no_incident_and_one_on_a_signal_does(project, model_server):
+    shop(project, server=model_server, agents=[TRIAGE | {"concludes": False}])
+    traffic(project, "09:30", "10:10")
+    errors(project, "10:05", "10:10")
+    model_server.script(text("All normal."), text("Checkout is failing."))
+
+    reports = ticks(project, "10:00", "10:10")
+
+    assert [(len(report["findings"]), report["closed"]) for report in reports.values()] == [(1, []), (1, [])]
+    assert [incident.entity for incident in incidents(project) if not incident.closed] == ["checkout"]
