@@ -70,8 +70,10 @@ def filters(selector: Any, key_label: str) -> list[Filter]:
 
 def _filters(selector: Any, key_label: str) -> Iterator[Filter]:
     match selector:
-        case {"field": str(field), "value": value}:
+        case {"field": str(field), "value": value} | {"label": str(field), "value": value}:
             yield _filter(field, text(selector.get("op", "eq")), value)
+        case {"labels": dict(labels), **others}:
+            yield from _filters([labels, others], key_label)
         case dict():
             for field, wanted in selector.items():
                 yield from _from_entry(field, wanted)

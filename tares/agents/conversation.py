@@ -11,8 +11,8 @@ from tares.agents.conclusions import Conclusions
 from tares.agents.failures import ContextOverflow
 from tares.agents.model import Model
 from tares.agents.providers import ProviderError
-from tares.agents.replies import Call, Reply, clean, for_the_record, read_reply
-from tares.agents.tool import CONCLUDE, BadCall, Json, Tool, capped
+from tares.agents.replies import Call, Reply, for_the_model, for_the_record, read_reply
+from tares.agents.tool import CONCLUDE, BadCall, Json, Tool
 from tares.core.errors import SourceError
 from tares.core.masking import Masker
 from tares.core.records import RunStatus, Step
@@ -145,7 +145,7 @@ class Conversation:
             self._last_trouble = f"its last {call.name} call was refused: {mistake}"
         except SourceError as failure:
             result = f"Error: {failure}"
-        result = capped(clean(result, self._masker))
+        result = for_the_model(result, self._masker)
         self._messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
         self._meter.step(Step(kind="result", text=result, tool=call.name))
         return sound

@@ -1,5 +1,6 @@
 """Turns whatever litellm raises into a reason for the run's record, and says whether another try could help."""
 
+import re
 from collections.abc import Iterator
 
 import httpx
@@ -11,6 +12,7 @@ from tares.catalog.model import Provider
 from tares.core.time import format_duration
 
 _PASSING_STATUSES = (408, 409, 429)
+_OVERFLOW_CODE = re.compile("context_length_exceeded|exceed_context_size")
 
 
 class Transient(ProviderError):
@@ -24,14 +26,15 @@ class Hung(Transient):
 
 
 class ContextOverflow(ProviderError):
-    pass
+    def __init__(self, model: str) -> None:
+        super().__init__(f"the request overflows the context window of {model}; choose a model with a larger one")
 
 
 def diagnose(error: Exception, provider: Provider, model: str) -> ProviderError:
     """litellm's classes and statuses differ by route, so this goes by what happened on the wire."""
     litellm, who = gateway.load(), f"provider {provider.name}"
     if isinstance(error, litellm.ContextWindowExceededError):
-        return ContextOverflow(f"the request overflows the context window of {model}; choose a model with a larger one")
+        return ContextOverflow(model)
     for cause in _chain(error):
         if isinstance(cause, TimeoutError | httpx.TimeoutException):
             return Hung(f"{who} timed out: no answer within {format_duration(provider.timeout)}")
@@ -39,7 +42,7 @@ def diagnose(error: Exception, provider: Provider, model: str) -> ProviderError:
             return Transient(f"the connection to {who} failed: {cause}")
         if isinstance(cause, httpx.HTTPStatusError):
             return _refusal(cause.response, provider, model)
-    said = str(error).partition("\n")[0]
+    said = str(error).partition("\n")[0].partition(" Traceback (")[0]
     if getattr(error, "status_code", 500) < 500:
         return ProviderError(f"{who} cannot be asked for {model}: {said}")
     return Transient(f"{who} sent a reply that cannot be read: {said}")
@@ -55,6 +58,9 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
 
 def _refusal(response: httpx.Response, provider: Provider, model: str) -> ProviderError:
     status = response.status_code
+    # litellm knows an overflow only by a few vendors' wordings.
+    if status == 413 or (status == 400 and _OVERFLOW_CODE.search(response.text)):
+        return ContextOverflow(model)
     check_key = f"check the key in {provider.api_key_env}" if provider.api_key_env else "it needs an api_key_env"
     hint = {
         401: f"authentication failed; {check_key}",

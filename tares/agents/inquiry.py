@@ -31,6 +31,11 @@ class Query:
         conditions = [f"{one.field} {one.op} {one_line(str(one.value), 80)}" for one in self.filters]
         return str(self.window) + (f" where {' and '.join(conditions)}" if conditions else "")
 
+    @property
+    def hint(self) -> str:
+        """For an empty result, which `5xx` or `check*` would otherwise leave unexplained."""
+        return " Values match exactly, without wildcards." if any(one.op == "eq" for one in self.filters) else ""
+
     def require(self, names: Iterable[str], built_in: Sequence[str], *, measures: bool = False) -> None:
         """A name that no source has would match nothing, and so pass for a quiet window."""
         known = {*built_in}.union(*((*one.labels, *(one.measures if measures else ())) for one in self.readers))

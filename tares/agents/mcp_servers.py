@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
-from tares.agents.replies import clean, for_the_record, masked
+from tares.agents.replies import MAX_TEXT_CHARS, clean, for_the_record, masked
 from tares.agents.tool import BadCall, Json, Tool, legal_name
 from tares.catalog.endpoints import ca_file_of, child_environment, headers_of, url_of
 from tares.catalog.model import McpServer
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     import mcp
 
 DESCRIPTION_CHARS = 400
-MAX_RESULT_MASKED_CHARS = 1_000_000
 
 
 class Session:
@@ -67,8 +66,8 @@ class Session:
         if not said and result.structured_content is not None:
             said = json.dumps(result.structured_content, ensure_ascii=False)
         if result.is_error:
-            raise BadCall(said[:MAX_RESULT_MASKED_CHARS])
-        return said[:MAX_RESULT_MASKED_CHARS] or "The tool returned nothing."
+            raise BadCall(said)
+        return said or "The tool returned nothing."
 
     async def _live(self) -> None:
         from mcp import Client
@@ -84,7 +83,7 @@ class Session:
             except Exception as error:
                 if not self._closing.is_set():
                     stderr.seek(0)
-                    last_words = clean(stderr.read(MAX_RESULT_MASKED_CHARS), self._masker).strip().rpartition("\n")[2]
+                    last_words = clean(stderr.read(MAX_TEXT_CHARS), self._masker).strip().rpartition("\n")[2]
                     self._note(f"is unavailable: {self._reason(error)}" + (last_words and f" ({last_words})"))
             finally:
                 self._client = None
@@ -149,16 +148,19 @@ async def connected(servers: Sequence[McpServer], root: Path, masker: Masker) ->
 def tools_of(sessions: Sequence[Session], taken: Collection[str], masker: Masker) -> list[Tool]:
     """A tool keeps its name unless another has it; then it is SERVER__TOOL."""
     names = [*taken, *(legal_name(tool.name) for session in sessions for tool in session.listed)]
+
+    def unique(name: str, session: Session) -> str:
+        return name if names.count(name) == 1 else legal_name(f"{session.server.name}__{name}")
+
     return [
         Tool(
-            name=name if names.count(name) == 1 else legal_name(f"{session.server.name}__{name}"),
+            name=unique(legal_name(tool.name), session),
             description=clip(clean(tool.description or "", masker).strip(), DESCRIPTION_CHARS),
             parameters=masked(tool.input_schema, masker),
             run=partial(session.call, tool.name),
         )
         for session in sessions
         for tool in session.listed
-        for name in [legal_name(tool.name)]
     ]
 
 

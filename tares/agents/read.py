@@ -35,13 +35,13 @@ def read(inquiry: Inquiry, given: Json) -> str:
     samples = sample(query, limit)
     lines = most_telling(samples, limit)
     if not lines:
-        found = f"Nothing: no events from {query} in {describe(query.readers)}."
+        found = f"Nothing: no events from {query} in {describe(query.readers)}.{query.hint}"
         return "\n".join([*query.remarks, found] if query.readers else query.remarks) or "There is no source to read."
     inquiry.seen.update((line.id, line) for line in lines)
     matched = sum(one.matched for one in samples)
     left_out = matched - sum(line.count for line in lines)
     shown = f"{plural(matched, 'event')} from {query}. Shown: {plural(len(lines), 'line')}, errors and rare ones first"
-    shown += "; xN is the first of N alike."
+    shown += "; xN is the first of N alike, whose labels may differ."
     if left_out > 0:
         shown += f" Left out: {plural(left_out, 'event')} of other kinds; narrow the selector or raise the limit."
     return "\n".join([*query.remarks, shown, *_listing(lines)])

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from tares.agents.text_calls import decode, text_calls, without_thinking
-from tares.agents.tool import Json, legal_name, match_name
+from tares.agents.tool import MAX_RESULT_CHARS, Json, legal_name, match_name
 from tares.core.masking import Masker
 from tares.core.text import one_line
 
 MAX_CALLS = 16
 MAX_TEXT_CHARS = 100_000
+HALF_A_SECRET_CHARS = 1000
+"""Dropped before a cut, where the mask would not recognise a secret."""
 MAX_DEPTH = 20
 REASON_CHARS = 400
 
@@ -43,13 +45,24 @@ class Reply:
 
 
 def clean(text: str, masker: Masker) -> str:
+    """Only the start is masked and kept, since megabytes of crafted text would take seconds."""
     # JSON can carry half of a surrogate pair, which nothing downstream can encode.
-    return masker.mask(text.encode(errors="replace").decode())
+    start = masker.mask(text[:MAX_TEXT_CHARS].encode(errors="replace").decode())
+    return start if len(text) <= MAX_TEXT_CHARS else f"{start[:-HALF_A_SECRET_CHARS]}…"
 
 
 def for_the_record(reason: str, masker: Masker) -> str:
     """A failure, which may quote a stranger, as one short line."""
     return one_line(clean(reason, masker), REASON_CHARS)
+
+
+def for_the_model(result: str, masker: Masker) -> str:
+    """A tool's result, saying how much of it was left out."""
+    shown = clean(result, masker)
+    if len(shown) <= MAX_RESULT_CHARS:
+        return shown
+    left_out = max(len(result), len(shown)) - MAX_RESULT_CHARS
+    return f"{shown[:MAX_RESULT_CHARS]}\n[Cut: {left_out:,} more characters left out.]"
 
 
 def read_reply(message: Json, cut_off: bool, tools: Collection[str], masker: Masker, serial: int) -> Reply:
@@ -69,7 +82,7 @@ def read_reply(message: Json, cut_off: bool, tools: Collection[str], masker: Mas
         )
         for position, (name, arguments) in enumerate(written[:MAX_CALLS])
     )
-    text = clean(text, masker)[:MAX_TEXT_CHARS]
+    text = clean(text, masker)
     # The rest of the message stays, for its signed thinking blocks. Broken arguments do not: servers refuse them.
     repeated = {**message, "content": text or (None if calls else "(nothing)")}
     repeated.pop("tool_calls", None)

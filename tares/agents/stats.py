@@ -60,7 +60,7 @@ def _table(reader: Reader, query: Query, by: Sequence[str], top: int) -> list[st
     was = {group.key: group for group in before}
     keys = _ranked(now, was)
     if not keys:
-        return [f"{reader.source.name}: no events."]
+        return [f"{reader.source.name}: no events.{query.hint}"]
     steps = groups(_only(rollup, keys[:top]), per_step=True)
     title = f"{describe([reader])}: {plural(sum(group.events for group in now.values()), 'event')}"
     title += "" if comparable else "; the window before is not held in full, so nothing is compared"

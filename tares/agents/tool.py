@@ -41,9 +41,3 @@ def match_name(written: str, names: Iterable[str]) -> str | None:
 def legal_name(name: str) -> str:
     """Providers refuse a whole request over one tool name with other characters."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64] or "_"
-
-
-def capped(result: str) -> str:
-    if len(result) <= MAX_RESULT_CHARS:
-        return result
-    return f"{result[:MAX_RESULT_CHARS]}\n[Cut: {len(result) - MAX_RESULT_CHARS:,} more characters left out.]"

@@ -28,6 +28,12 @@ def test_read_folds_repeats_and_says_what_it_left_out(shop):
     assert "web holds nothing before 2027-01-02T09:50:00Z" in earlier and "25 events" in earlier
 
 
+def test_an_empty_result_says_that_values_match_exactly(shop):
+    answers = shop.answers(call("read", selector={"service": "check*"}), call("stats", where={"service": "check*"}))
+
+    assert all("without wildcards" in answer for answer in answers)
+
+
 def test_stats_gives_rates_percentiles_and_the_onset(shop):
     shop.project.log("10:01", "10:02", 1, service="checkout", level="error", message="a stray error")
     shop.project.log("09:50", "10:00", 1, service="checkout", level="error", message="a stray error")
@@ -132,6 +138,8 @@ CHECKOUT = Filter("service", "eq", "checkout")
     [
         ("checkout", [CHECKOUT]),
         ("service: checkout", [CHECKOUT]),
+        ({"label": "service", "value": "checkout"}, [CHECKOUT]),
+        ({"labels": {"service": "checkout"}}, [CHECKOUT]),
         ('{"service": "checkout"}', [CHECKOUT]),
         ('{service="checkout", path="/a, b=c"}', [CHECKOUT, Filter("path", "eq", "/a, b=c")]),
         ("service=checkout AND ms>=500", [CHECKOUT, Filter("ms", "gte", 500)]),

@@ -1,5 +1,7 @@
 import time
 
+from tares.agents.replies import MAX_TEXT_CHARS, clean, for_the_model
+from tares.core.masking import Masker
 from tests.support.model_server import KEY, KEY_ENV, Reply, call, failure, finding, hang, no_op, text
 
 OVERFLOW = failure(400, "prompt is too long: 9000 tokens > 8192 maximum")
@@ -14,6 +16,7 @@ def test_each_failure_has_bounded_retries_and_a_clear_reason_and_stops_no_other_
         "overloaded": (failure(529, "Overloaded"), 3, "failed", "HTTP 529: Overloaded"),
         "moved": (failure(307).but(headers={"Location": f"{any_wire.url}/x"}), 1, "failed", "never followed"),
         "too-small": (OVERFLOW, 1, "failed", "overflows the context window of too-small"),
+        "too-large": (failure(413), 1, "failed", "overflows the context window of too-large"),
         "mute": (Reply(), 2, "empty", "the model's reply was empty"),
         "rambling": (text("So, so, so").but(cut_off=True), 2, "empty", "cut off"),
         "looping": (call("read"), 4, "exhausted", "the model kept calling read"),
@@ -31,10 +34,12 @@ def test_each_failure_has_bounded_retries_and_a_clear_reason_and_stops_no_other_
 def test_a_hang_or_a_garbled_body_is_tried_again_and_the_signals_are_still_reported(shop, any_wire):
     shop.provider["timeout"] = "1s"
 
-    runs = shop.each({"hangs": [hang()], "garbled": [Reply(raw=b'{"choi')]}, exit_code=1)
+    misshapen = Reply(raw=b'{"choices": [{"index": 0}]}')
+    runs = shop.each({"hangs": [hang()], "garbled": [Reply(raw=b'{"choi')], "misshapen": [misshapen]}, exit_code=1)
 
     assert runs["hangs"]["error"] == "after 2 attempts: provider scripted timed out: no answer within 1s"
     assert runs["garbled"]["error"].startswith("after 3 attempts: provider scripted sent a reply that cannot be read")
+    assert "cannot be read" in runs["misshapen"]["error"] and "Traceback" not in runs["misshapen"]["error"]
     assert {signal["entity"] for signal in shop.report["unreviewed"]} == {"checkout"}
 
 
@@ -79,3 +84,11 @@ def test_secrets_in_replies_and_error_bodies_go_no_further(shop, any_wire):
     stored = [path.read_bytes().decode(errors="replace") for path in shop.project.root.glob("s*/**/*.*")]
     everywhere = "".join([str(shop.report), *stored, *(request.everything for request in any_wire.requests)])
     assert stored and not [secret for secret in (KEY, "ann@example.com", "hunter2") if secret in everywhere]
+
+
+def test_megabytes_from_a_stranger_are_cut_before_masking_and_leave_no_half_of_a_secret():
+    secret = "dummy-secret-on-the-edge"
+    huge = "x" * (MAX_TEXT_CHARS - 12) + secret + " password=a" * 200_000
+
+    assert set(clean(huge, Masker([secret]))) == {"x", "…"}
+    assert for_the_model(huge, Masker()).endswith(f"{len(huge) - 8000:,} more characters left out.]")
