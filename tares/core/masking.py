@@ -1,7 +1,8 @@
 """Replaces credentials and addresses with stable tokens, such as [email:1f0c9a7e].
 
 A token that anyone can compute from a value lets anyone test a guess at that value. So unless TARES_MASK_KEY
-is set, a password's token says nothing about it, and a catalog secret's gives only its place in the list.
+is set, a password's token says nothing about it, and a catalog secret's gives only its place in the list. In a label,
+where two entities must stay two, a password's token says just enough for that.
 """
 
 import base64
@@ -22,6 +23,8 @@ _SECRET = "secret"
 _SHORTEST_SECRET = 4
 _SHORTEST_INSIDE_A_WORD = 8
 _PASSES = 4
+_TOKEN_BYTES = 4
+_GUESSABLE_BYTES_IN_A_LABEL = 2
 
 
 def has_mask(text: str) -> bool:
@@ -42,34 +45,37 @@ class Masker:
 
     def mask(self, text: str) -> str:
         """Masking twice changes nothing. Mask before cutting: half a secret is not recognised."""
-        if "[" not in text:
-            return self._mask_between_tokens(text)
-        pieces = _TOKEN.split(text)
-        pieces[::2] = map(self._mask_between_tokens, pieces[::2])
-        return "".join(pieces)
+        return self._mask(text, 0)
 
     def mask_field(self, name: str, value: str) -> str:
         """Like `mask`, but all of the value goes when the name, such as `api_key`, says that it is a secret."""
-        masked = self.mask(value)
+        masked = self._mask(value, _GUESSABLE_BYTES_IN_A_LABEL)
         kind = None if _TOKEN.fullmatch(masked) else kind_of_field(name, value)
         if kind is None:
             return masked
         # Hashing the masked text, not the value, keeps a password inside it out of the token.
-        return self._token(kind, masked)
+        return self._token(kind, masked, _GUESSABLE_BYTES_IN_A_LABEL)
 
-    def _mask_between_tokens(self, text: str, passes: int = _PASSES) -> str:
+    def _mask(self, text: str, guessable: int) -> str:
+        """`guessable` is how many bytes of a password's hash may show when there is no key."""
+        pieces = _TOKEN.split(text)
+        pieces[::2] = (self._mask_between_tokens(piece, guessable, _PASSES) for piece in pieces[::2])
+        return "".join(pieces)
+
+    def _mask_between_tokens(self, text: str, guessable: int, passes: int) -> str:
         # Addresses come last, or the end of user:password@db.example.com would pass for one.
         spans = [*find_credentials(text), *self._find_named(text)] or [*find_addresses(text)]
         if not spans:
             return text
         if not passes:  # Only crafted text uncovers a new secret each time one is taken out.
-            return self._token(PASSWORD, text)
+            return self._token(PASSWORD, text, guessable)
         pieces: list[str] = []
         position = 0
         for start, end, kind in _merged(spans):
-            pieces += self._mask_between_tokens(text[position:start], passes - 1), self._token(kind, text[start:end])
+            pieces.append(self._mask_between_tokens(text[position:start], guessable, passes - 1))
+            pieces.append(self._token(kind, text[start:end], guessable))
             position = end
-        return "".join([*pieces, self._mask_between_tokens(text[position:], passes - 1)])
+        return "".join([*pieces, self._mask_between_tokens(text[position:], guessable, passes - 1)])
 
     def _find_named(self, text: str) -> Iterator[Span]:
         """The secrets and patterns that the catalog names."""
@@ -82,12 +88,11 @@ class Masker:
             group = pattern.groupindex.get(_SECRET, 0)
             yield from (Span(*found.span(group), kind) for found in pattern.finditer(text) if found[group])
 
-    def _token(self, kind: str, value: str) -> str:
+    def _token(self, kind: str, value: str, guessable: int) -> str:
         if value in self._places:
             return f"[{_SECRET}:{self._places[value]:08x}]"
-        if kind == PASSWORD and not self._key:
-            return f"[{PASSWORD}:00000000]"
-        return f"[{kind}:{hmac.digest(self._key, _bytes(value), 'sha256')[:4].hex()}]"
+        shown = guessable if kind == PASSWORD and not self._key else _TOKEN_BYTES
+        return f"[{kind}:{hmac.digest(self._key, _bytes(value), 'sha256')[:shown].hex():0>8}]"
 
 
 def _merged(spans: list[Span]) -> Iterator[Span]:

@@ -179,10 +179,18 @@ def test_with_a_key_passwords_differ_and_no_token_can_be_computed_without_it(mon
 def test_a_field_is_masked_whole_when_its_name_says_it_is_a_secret():
     field = Masker().mask_field
 
-    assert field("db.password", "swordfish") == "[password:00000000]"
+    assert field("db.password", "swordfish").startswith("[password:")
     assert field("apiKey", "one") != field("apiKey", "two") == field("apiKey", field("apiKey", "two")) != "two"
     assert field("user", "ann@example.com") == mask("ann@example.com")
     assert [field("service", "token"), field("input_tokens", "12"), field("token", "-")] == ["token", "12", "-"]
+
+
+@pytest.mark.parametrize(("name", "form"), [("dsn", "postgres://app:{}@db"), ("user", "pw={}"), ("password", "{}")])
+def test_two_entities_that_differ_only_in_a_password_stay_two(name, form):
+    one, other = (Masker().mask_field(name, form.format(password)) for password in ("hunter2", "letmein"))
+
+    assert one != other and "hunter2" not in one
+    assert Masker().mask_field(name, one) == mask(one) == one
 
 
 def test_secrets_chained_to_need_a_pass_each_are_all_masked():
