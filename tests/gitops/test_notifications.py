@@ -5,6 +5,7 @@ import pytest
 
 from tests.gitops.shop import CATALOG, log_outage
 from tests.support.http_server import Answer
+from tests.support.model_server import failure, no_op
 
 SLACK = {"name": "team", "type": "slack", "url_env": "HOOK_URL"}
 WEBHOOK = {"name": "pager", "type": "webhook", "url_env": "HOOK_URL"}
@@ -181,6 +182,21 @@ def test_a_blind_watch_says_so_once_and_pings_no_heartbeat(project, hook):
 
     heard = [request.json["events"][0]["event"] if request.body else request.path for request in hook.requests]
     assert heard == ["/alive", "blind", "recovered", "/alive"]
+
+
+def test_a_model_that_keeps_failing_on_quiet_windows_is_told_once(project, hook, model_server):
+    notify(project, WEBHOOK, providers=[model_server.provider()])
+    log_outage(project)
+    model_server.script(*[failure(401)] * 3, no_op())
+
+    project.tick("10:00", exit_code=1)
+    assert told(hook) == []
+    project.tick("10:10", exit_code=1)
+    project.tick("10:20", exit_code=1)
+    project.tick("10:30")
+
+    assert told(hook) == [[("blind", None)], [("recovered", None)]]
+    assert "HTTP 401" in hook.requests[0].json["events"][0]["numbers"][0]
 
 
 def test_what_strangers_logged_pings_nobody_and_leaks_nothing(project, hook, github):

@@ -50,9 +50,7 @@ def compose(news: News, ledger: Ledger, store: Store, site_url: str | None) -> M
     if news.incident:
         return _about_incident(news, news.incident, ledger, store, site_url)
     if not news.causes:
-        return Message(
-            event=news.event, status="Watching again", headline="Tares can read every source again", url=site_url
-        )
+        return Message(event=news.event, status="Watching again", headline="All logs are watched again", url=site_url)
     return Message(
         event=news.event,
         status="Tares is blind",

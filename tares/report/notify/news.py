@@ -3,14 +3,16 @@
 Nothing is queued. News that could not be delivered is still a difference at the next tick.
 """
 
+from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
 
 from tares.catalog.model import Notify
 from tares.core.time import parse_time, rfc3339
-from tares.report.status import Concern, status_of
+from tares.report.status import Concern, active, status_of
 from tares.state.facts import Notified
 from tares.state.ledger import Incident, Ledger
 
@@ -19,6 +21,7 @@ Event = Literal["opened", "reopened", "updated", "closed", "blind", "recovered"]
 _ADDED = "added"
 _BLIND = "blind"
 _CLOSED = "closed"
+_FAILURES_IN_A_ROW = 2
 
 
 class News(Struct, frozen=True, kw_only=True):
@@ -105,12 +108,25 @@ def _chosen_verdicts(incident: Incident, target: Notify, ledger: Ledger) -> set[
 
 
 def _about_sight(target: Notify, ledger: Ledger) -> News | None:
-    # The tick that is delivering has not ended yet, which looks the same as having been interrupted.
-    causes = {c.key: c for c in status_of(ledger).concerns if c.state == "blind" and c.key != "interrupted"}
     told = _last_told(target, _BLIND, ledger)
     heard = set(told.said) if told else set()
+    # The tick that is delivering has not ended yet, which looks the same as having been interrupted.
+    causes = {c.key: c for c in status_of(ledger).concerns if c.state == "blind" and c.key != "interrupted"}
+    # The news of an unreviewed incident already says why no agent could look.
+    explained = any(incident.unreviewed for incident in ledger.open_incidents())
+    causes |= {c.key: c for c in _failing_agents(ledger) if c.key in heard or not explained}
     if causes.keys() <= heard and bool(causes) == bool(heard):
         return None
     said = tuple(sorted(heard | causes.keys())) if causes else ()
     receipt = Notified(target=target.name, subject=_BLIND, said=said, ref=told.ref if told else None)
     return News(event="blind" if causes else "recovered", receipt=receipt, causes=tuple(causes.values()))
+
+
+def _failing_agents(ledger: Ledger) -> Iterator[Concern]:
+    """Otherwise a revoked key would come to light only with the next incident."""
+    for _, agent in active(ledger.outline):
+        runs = (run for run in reversed(ledger.runs.values()) if (run.agent, run.woken_by) == (agent.name, "schedule"))
+        failed = [run for run in islice(runs, _FAILURES_IN_A_ROW) if run.status not in ("ok", "capped")]
+        if len(failed) == _FAILURES_IN_A_ROW:
+            reason = f"The runs of {agent.name} keep failing: {failed[0].error}"
+            yield Concern("blind", f"agent {agent.name}", reason, "Check its provider with `tares doctor`.")
