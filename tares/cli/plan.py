@@ -15,7 +15,7 @@ from tares.review.plan.wording import describe
 @click.command("plan")
 @click.option("--base", required=True, metavar="REF", help="The git revision to compare with, such as origin/main.")
 @click.option("--markdown", is_flag=True, help="Print GitHub Markdown, for a pull request's comment.")
-@click.option("--from", "start", type=TIME, help="Where the backtest starts. Default: up to 300 ticks before its end.")
+@click.option("--from", "start", type=TIME, help="Where the backtest starts. Default: up to 150 ticks before its end.")
 @click.option("--to", "end", type=TIME, help="Where the backtest ends. Default: with the logs.")
 @directory_option
 @json_option

@@ -159,6 +159,16 @@ def test_the_backtest_says_which_findings_vanish_and_appear_and_leaves_nothing_b
     assert sorted(path.name for path in project.root.iterdir()) == [".git", "catalog", "logs"]
 
 
+def test_a_new_prompt_leaves_every_finding_of_the_backtest_unchanged(project, plan):
+    write_an_outage(project)
+    prompted = yaml.safe_load(SHOP)
+    prompted["agents"][0]["prompt"] = "Mind the canary."
+
+    backtest = plan(SHOP, prompted)["backtest"]
+
+    assert (backtest["appeared"], backtest["vanished"], backtest["unchanged"]) == ([], [], 2)
+
+
 def test_the_same_trouble_found_at_another_cadence_is_unchanged(project, plan):
     write_an_outage(project)
 

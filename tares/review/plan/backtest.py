@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tares.catalog.model import Catalog
 from tares.core.errors import SourceError, TaresError, UsageError
@@ -16,7 +17,7 @@ from tares.review.replay import log_span, replay
 from tares.state.store import Store
 from tares.watch.windows import period
 
-MAX_TICKS = 300
+MAX_TICKS = 150
 _PROBLEMS_SHOWN = 10
 _LONGEST = 7 * DAY
 
@@ -54,7 +55,9 @@ def backtest(before: Catalog, after: Catalog, now: datetime, start: datetime | N
         return Backtest(skipped="no trigger watches log files inside the project", left_out=left_out)
     try:
         window = _window(catalogs, now, start, end)
-        reports_before, reports_after = _replay(old.catalog, window), _replay(new.catalog, window)
+        reports_before = _replay(old.catalog, window)
+        alike = _as_rules_see(old.catalog) == _as_rules_see(new.catalog)
+        reports_after = reports_before if alike else _replay(new.catalog, window)
     except TaresError as error:
         return Backtest(skipped=str(error), left_out=left_out)
     was, found = _episodes(reports_before), _episodes(reports_after)
@@ -70,6 +73,15 @@ def backtest(before: Catalog, after: Catalog, now: datetime, start: datetime | N
         left_out=left_out,
         problems=list(problems)[:_PROBLEMS_SHOWN],
     )
+
+
+def _as_rules_see(catalog: Catalog) -> Catalog:
+    """Without what only a model would notice, so that a change of prompts or limits takes one replay, not two."""
+    agents = {
+        name: replace(agent, prompt="", budget_usd=None, daily_cap=0, max_rounds=0)
+        for name, agent in catalog.agents.items()
+    }
+    return replace(catalog, agents=agents, warnings=())
 
 
 def _paces(catalog: Catalog) -> list[timedelta]:
@@ -100,20 +112,21 @@ def _episodes(reports: list[TickReport]) -> list[Episode]:
     groups: dict[tuple[str | None, ...], list[Finding]] = {}
     for finding in (finding for report in reports for finding in report.findings):
         groups.setdefault((finding.incident, finding.label, finding.entity, finding.verdict), []).append(finding)
-    return [
-        Episode(
-            label=first.label,
-            entity=first.entity,
-            verdict=first.verdict,
-            agent=first.agent,
-            headline=first.headline,
-            first=first.time,
-            last=findings[-1].time,
-            findings=len(findings),
-        )
-        for findings in groups.values()
-        for first in findings[:1]
-    ]
+    return [_episode(findings) for findings in groups.values()]
+
+
+def _episode(findings: list[Finding]) -> Episode:
+    first = findings[0]
+    return Episode(
+        label=first.label,
+        entity=first.entity,
+        verdict=first.verdict,
+        agent=first.agent,
+        headline=first.headline,
+        first=first.time,
+        last=findings[-1].time,
+        findings=len(findings),
+    )
 
 
 def _unmatched(episodes: list[Episode], others: list[Episode], slack: timedelta) -> list[Episode]:

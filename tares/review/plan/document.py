@@ -40,9 +40,7 @@ def as_text(blocks: list[Block]) -> str:
             case Heading():
                 lines += ["", block.text]
             case Item():
-                lines.append(
-                    f"{'  ' * (block.depth + 1)}{'' if block.depth else '- '}{'  ' * block.depth}{_flat(block.text)}"
-                )
+                lines.append(("    " * block.depth + "  " if block.depth else "  - ") + _flat(block.text))
             case Table():
                 rows = [[_flat(cell) for cell in row] for row in (block.header, *block.rows)]
                 widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
