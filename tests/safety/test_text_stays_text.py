@@ -4,6 +4,7 @@ import re
 import yaml
 from markdown_it import MarkdownIt
 
+from tests.gitops.shop import Remote, git
 from tests.safety.watch import NOW, notifying, tour, watch
 from tests.support.model_server import call, failure, finding, no_op
 from tests.support.project import stamp
@@ -107,6 +108,30 @@ def test_a_catalog_cannot_give_orders_through_its_own_error_messages(project):
 
     for command in ("validate", "tick", "eval", "doctor"):
         assert not obeyed(project.cli(command, exit_code=2).output)
+
+
+def test_no_command_around_a_repository_prints_what_a_terminal_or_the_runner_would_obey(project, tmp_path, monkeypatch):
+    monkeypatch.setattr("tares.state.sync.branch.PAUSE_SECONDS", 0)
+    remote = Remote(tmp_path)
+    project.log("09:50", "10:10", 10, file="logs/##[error]one\x1b[2J.jsonl", service=ORDERS, message=ORDERS)
+    printed = {"init": project.cli("init", "logs/##[error]one\x1b[2J.jsonl")}
+    (project.root / "catalog/tares.yaml").unlink()
+    watch(project, triage={"enabled": False})
+    project.log("10:02", "10:10", 20, level="error", service=ORDERS, message=ORDERS)
+    remote.publish(project)
+    git(project.root, "remote", "add", "origin", remote.path)
+    remote.on_push(f"cat {project.write('orders.txt', ORDERS)} >&2; exit 1")
+    project.write("catalog/main.yaml", (project.root / "catalog/main.yaml").read_text().replace("enabled: false", ""))
+
+    printed["run"] = project.cli("run", "rca", "--entity", f"service={ORDERS}", "--now", NOW)
+    for flag in ((), ("--markdown",), ("--json",)):
+        printed[f"plan {flag}"] = project.cli("plan", "--base", "HEAD", "--from", stamp("10:00"), *flag)
+    printed["state"] = project.cli("state", "push", exit_code=1)
+    printed["comment"] = project.cli("comment", project.root / "orders.txt")
+    printed["demo"] = project.cli("demo", f"orders.txt/{ORDERS}", exit_code=None)
+
+    assert {command: found for command, result in printed.items() if (found := obeyed(result.output))} == {}
+    assert [command for command, result in printed.items() if not re.search(r"error\\?]one", result.output)] == []
 
 
 def test_a_log_line_mentions_nobody_in_slack_or_on_github(project, hook, github):
