@@ -13,6 +13,7 @@ from tares.core.records import TickReport
 from tares.report.heartbeat import ping
 from tares.report.notify import deliver
 from tares.report.outcome import problems_of, report_of
+from tares.report.status import last_tick
 from tares.sources.seam import Readers
 from tares.state.facts import CatalogSeen
 from tares.state.journal import Journal
@@ -39,6 +40,8 @@ def tick_with_ledger(
     masker = masker_for(catalog)
     with store.journal(now, "tick") as journal:
         ledger = journal.ledger
+        # With nothing due, the watch is as good as the tick before left it.
+        went_well = (previous := last_tick(ledger)) is not None and previous.finished and not previous.problems
         if (outline := outline_of(catalog, masker)) != ledger.outline:
             journal.record(CatalogSeen(outline=outline))
         problems = []
@@ -52,7 +55,7 @@ def tick_with_ledger(
         journal.end(problems)
         if notify:
             warnings += deliver(catalog, store, ledger, now, masker, journal.record)
-            if dues and not problems:
+            if catalog.watching() and not problems and (dues or went_well):
                 warnings += ping(catalog, masker)
         if site:
             from tares.report.site import render_site
