@@ -117,8 +117,8 @@ def _is_too_short(name: str, value: str, shortest: int) -> bool:
 
 
 def _is_mixed(found: re.Match[str]) -> bool:
-    """Base64 of random bytes, as opposed to a digest in hex or a path."""
-    text = found[0]
+    """Random letters or base64, as opposed to a digest in hex or a path."""
+    text = _secret_in(found)
     return min(sum(map(str.isupper, text)), sum(map(str.islower, text))) > len(text) / 5
 
 
@@ -126,7 +126,7 @@ _ESCAPED_QUOTE = r"(?:\\x22|\\u0022|&quot;|&#34;)"
 _PEM = r"[ A-Z0-9]{0,30}PRIVATE KEY[ A-Z]{0,8}-----"
 _BREAK = r"(?:\s|\\++[rn]){0,8}+"
 _RULES = (
-    _starting("sk-", "sk_", "gsk_", "xai-", "pplx-", then=r"[\w-]{16,}+", is_secret=_is_no_name),
+    _starting("sk-", "sk_", "gsk_", "xai-", "pplx-", then=r"[\w-]{12,}+", is_secret=_is_no_name),
     _starting("sk-ant-", "sk-proj-", "sk-live-", "sk-test-", "sk_live_", "sk_test_", then=r"[\w-]{6,}+"),
     _starting("rk_live_", "rk_test_", "whsec_", then=r"[\w-]{16,}+"),
     _starting("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glrt-", then=r"[\w-]{16,}+"),
@@ -162,6 +162,15 @@ _RULES = (
     _Rule(PASSWORD, _PASSWORD_HINTS, f"(?i)(?:{_PASSWORD_NAMES}){_ASSIGNED}{_VALUE}", _is_password),
     _Rule(TOKEN, _TOKEN_HINTS, f"(?i)(?:{_TOKEN_NAMES}){_ASSIGNED}{_VALUE}", _is_token),
     _Rule(TOKEN, ("key=",), r"(?:[?&]key|_KEY)=([\w+/=-]{16,}+)", _is_no_name),
+    _Rule(TOKEN, ("key=",), r"(?<![\w.-])key=([A-Za-z0-9]{16,}+)(?![\w./:-])", _is_mixed),
+    # In a sentence, as in "Incorrect API key provided: ...".
+    _Rule(
+        TOKEN,
+        ("key ", "token ", "secret "),
+        r"""(?i)(?:(?:api|access)[_ -]?key|\btoken|\bsecret) (?:(?:is|was|provided|used):? )?["']?"""
+        r"(?=[a-z_-]{0,64}+[0-9])([\w-]{16,}+)(?![./:=]\w)",
+        _is_no_name,
+    ),
     _Rule(PASSWORD, ("password is ", "password was "), rf"(?i)password (?:is|was):? {_VALUE}", _is_no_name),
     _Rule(
         PASSWORD,

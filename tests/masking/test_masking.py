@@ -104,6 +104,7 @@ def test_the_secret_goes_and_the_text_around_it_stays(around, secret):
         "Access denied (using password: YES)",
         "invalid token: signature mismatch",
         "SyntaxError: Unexpected token: punctuation",
+        "token bucket-refill-worker-12 missed key=0123456789abcdef0123 and secret default-db-credentials-2",
         "missing bearer token, falling back to basic authentication",
         "max_tokens=4096 input_tokens=123456 token_count=1234567 bypass=always",
         "password=*** token=null secret=[FILTERED] api_key=${API_KEY}",
@@ -121,6 +122,13 @@ def test_the_secret_goes_and_the_text_around_it_stays(around, secret):
 )
 def test_ordinary_text_is_left_alone(text):
     assert mask(text) == text
+
+
+@pytest.mark.parametrize(
+    "form", ["Incorrect API key provided: {}.", "api key {} was revoked", "the token is '{}'", "retry key={} n=2"]
+)
+def test_a_key_that_is_named_only_in_passing_is_masked(form):
+    assert mask(form.format("aB3dE5fG7hJ9kLmN")).startswith(form.partition("{")[0] + "[token:")
 
 
 def test_a_catalog_secret_is_masked_however_it_was_encoded():
