@@ -5,7 +5,7 @@ import pytest
 
 from tests.gitops.shop import CATALOG, log_outage
 from tests.support.http_server import Answer
-from tests.support.model_server import failure, no_op
+from tests.support.model_server import failure, no_op, text
 
 SLACK = {"name": "team", "type": "slack", "url_env": "HOOK_URL"}
 WEBHOOK = {"name": "pager", "type": "webhook", "url_env": "HOOK_URL"}
@@ -197,6 +197,19 @@ def test_a_model_that_keeps_failing_on_quiet_windows_is_told_once(project, hook,
 
     assert told(hook) == [[("blind", None)], [("recovered", None)]]
     assert "HTTP 401" in hook.requests[0].json["events"][0]["numbers"][0]
+
+
+def test_notes_on_quiet_windows_open_no_incident_and_tell_nobody(project, hook, model_server):
+    diarist = {"name": "diarist", "trigger": "watch", "prompt": "Describe the window."}
+    notify(project, WEBHOOK, providers=[model_server.provider()], agents=[diarist])
+    log_outage(project)
+    model_server.otherwise = text("All is well.")
+
+    notes = [finding["note"] for clock in ("10:00", "10:10") for finding in project.tick(clock)["findings"]]
+
+    assert (notes, told(hook)) == (["All is well."] * 2, [])
+    overview = (project.root / "site/index.html").read_text()
+    assert "no incident open" in overview and "All is well." in overview
 
 
 def test_what_strangers_logged_pings_nobody_and_leaks_nothing(project, hook, github):
