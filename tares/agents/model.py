@@ -41,7 +41,7 @@ class Answer:
 class Model:
     def __init__(self, provider: Provider, name: str) -> None:
         self._provider, self._name = provider, name
-        self._settings = {
+        self._settings: Json = {
             "model": route(provider, name),
             "api_key": api_key(provider),
             "api_base": base_url(provider),
@@ -82,7 +82,7 @@ class Model:
         return Answer(message, choice.finish_reason == "length", usage)
 
     def _complete(self, request: Json) -> Any:
-        litellm = gateway.load()
+        litellm: Any = gateway.load()
         from litellm.llms.custom_httpx.http_handler import HTTPHandler
 
         litellm.client_session = _http_client()

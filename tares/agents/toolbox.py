@@ -34,7 +34,7 @@ def built_in_tools(inquiry: Inquiry, record: conclusions.Conclusions) -> list[To
 
 
 def _tool(name: str, description: str, properties: Json, work: Callable[[Json], str], **schema: object) -> Tool:
-    # Off the event loop: a scan must not hold up the other runs.
-    return Tool(
-        name, description, {"type": "object", "properties": properties, **schema}, partial(asyncio.to_thread, work)
-    )
+    async def run(given: Json) -> str:
+        return await asyncio.to_thread(work, given)  # A scan must not hold up the other runs.
+
+    return Tool(name, description, {"type": "object", "properties": properties, **schema}, run)

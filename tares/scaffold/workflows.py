@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from tares.catalog.model import Catalog, Schedule
 from tares.catalog.secrets import secret_names
+from tares.core.masking import KEY_VARIABLE
 from tares.core.time import DAY, HOUR, MINUTE
 from tares.scaffold.origin import Install
 from tares.scaffold.render import inline, render
@@ -14,7 +15,6 @@ DEFAULT_CADENCE = 10 * MINUTE
 CADENCES = (*(n * MINUTE for n in (5, 6, 10, 12, 15, 20, 30)), *(n * HOUR for n in (1, 2, 3, 4, 6, 8, 12, 24)))
 """The even intervals that a cron line can express and GitHub allows."""
 GITHUB_RUNNER = ("ubuntu-latest",)
-MASK_KEY = "TARES_MASK_KEY"
 _SET_UP_AND_SAVE = 10 * MINUTE
 
 
@@ -36,7 +36,7 @@ def workflow_files(catalog: Catalog, hosting: Hosting) -> dict[str, str]:
         "cron": _cron(cadence(catalog, hosting)),
         "timeout_minutes": (catalog.defaults.deadline + _SET_UP_AND_SAVE) // MINUTE,
         "issues": any(target.type == "github_issue" and not target.endpoint.token_env for target in catalog.notify),
-        "secrets": [*secrets_to_add(catalog), MASK_KEY],
+        "secrets": [*secrets_to_add(catalog), KEY_VARIABLE],
     }
     names = ("workflows/tares-tick.yml", "workflows/tares-review.yml", "zizmor.yml")
     return {f".github/{name}": render(name.rpartition("/")[2], **values) for name in names}
@@ -44,7 +44,7 @@ def workflow_files(catalog: Catalog, hosting: Hosting) -> dict[str, str]:
 
 def secrets_to_add(catalog: Catalog) -> list[str]:
     """GitHub sets the GITHUB_ variables itself, and allows no secret of such a name."""
-    return [name for name in secret_names(catalog) if not name.startswith("GITHUB_") and name != MASK_KEY]
+    return [name for name in secret_names(catalog) if not name.startswith("GITHUB_") and name != KEY_VARIABLE]
 
 
 def cadence(catalog: Catalog, hosting: Hosting) -> timedelta:

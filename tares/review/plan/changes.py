@@ -83,7 +83,7 @@ def describe_mute(mute: Mute) -> str:
 
 def settings_of(entry: Struct, *, defaults: bool = True) -> Settings:
     """Each key with its value in one canonical spelling, without the name and without what is empty."""
-    settings = {}
+    settings: Settings = {}
     for field in structs.fields(entry):
         value = getattr(entry, field.name)
         if isinstance(value, Endpoint | Schedule | Threshold):

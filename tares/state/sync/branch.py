@@ -8,6 +8,8 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_fixed
+
 from tares.core.errors import StateError, UsageError
 from tares.core.git import GitError
 from tares.core.time import DAY, parse_time, rfc3339
@@ -49,17 +51,19 @@ class StateBranch:
                 self._mirror.discard()
 
     def _fetch(self) -> str | None:
-        for attempts_left in reversed(range(_FAILURES)):
-            try:
-                tip = self._mirror.fetch()
-                break
-            except GitError as error:
-                if not attempts_left:
-                    raise StateError(
-                        f"Could not fetch state from the branch {self._name} on origin: {error} "
-                        "Going on without it would reset every cap and cooldown."
-                    ) from None
-                time.sleep(PAUSE_SECONDS)
+        retrying = Retrying(
+            retry=retry_if_exception_type(GitError),
+            stop=stop_after_attempt(_FAILURES),
+            wait=wait_fixed(PAUSE_SECONDS),
+            reraise=True,
+        )
+        try:
+            tip = retrying(self._mirror.fetch)
+        except GitError as error:
+            raise StateError(
+                f"Could not fetch state from the branch {self._name} on origin: {error} "
+                "Going on without it would reset every cap and cooldown."
+            ) from None
         if tip and not self._holds_state(tip) and not _HISTORY.search(self._mirror.message_of(tip)):
             raise UsageError(f"The branch {self._name} on origin holds something else; name another with --branch.")
         return tip
