@@ -20,8 +20,8 @@ stdout, progress and warnings to stderr. Times are RFC 3339, and UTC where they 
 | Exit | Meaning |
 |---|---|
 | 0 | Everything due was watched, with or without findings. |
-| 1 | A source failed, a run ended `failed`, `empty` or `exhausted`, or a cap left a signal or a firing unreviewed. The \
-tick has saved its work. Also: state could not be read or written, or a check failed. |
+| 1 | A source failed, a run ended `failed`, `empty` or `exhausted`, or a cap left a signal or a firing unreviewed. \
+The tick has saved its work. Also: state could not be read or written, or a check failed. |
 | 2 | Bad usage or a bad catalog. Nothing was written. |
 """
 

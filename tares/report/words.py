@@ -18,7 +18,7 @@ def utc(moment: datetime) -> str:
 
 def span(length: timedelta) -> str:
     """The largest unit and the one after it: `1 hour 30 minutes`."""
-    parts = []
+    parts: list[str] = []
     for unit, size in _UNITS if length < _SECONDS_MATTER else _UNITS[:-1]:
         count, length = divmod(length, size)
         if count or parts:
