@@ -96,7 +96,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["real", "faults", "noise"])
     parser.add_argument("--windows", type=int, default=1000)
-    parser.add_argument("--seed", type=int, default=10_000)
+    parser.add_argument("--seed", type=int, default=20_000)
     options = parser.parse_args()
     if "real" in options.parts:
         real()

@@ -97,9 +97,11 @@ class _Tests:
     def _ways_to_count(self, tally: Tally, usually: float) -> Iterator[float]:
         """For each way in which the rise could matter, the number of tests that it then counts as one of."""
         outlook, excess = self._expected[tally.key.entity], tally.errors - usually
+        if excess < _FEWEST_NEW or excess < _FEWEST_NEW * self._frame.clumping:
+            return
         if excess >= _FEWEST_MORE or (not outlook.by_time and excess > max(_FEWEST_NEW, tally.events / 4)):
             yield len(self._expected) / (1.0 if outlook.by_time else _stakes(excess, tally.events))
-        if not usually and excess >= _FEWEST_NEW and 2 * self._unheard_of[tally.key.entity] > excess:
+        if not usually and 2 * self._unheard_of[tally.key.entity] > excess:
             yield self._unseen * self._erring / _CLEAN_RECORD
 
     def _trial(self, hit: Hit, expected: float, known: float, tests: float) -> Trial:

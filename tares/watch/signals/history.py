@@ -85,7 +85,7 @@ class History:
         return self._db.sql(
             f"""SELECT {literal(self._stream)} AS stream, * FROM (
                     SELECT false AS unusual, * REPLACE ({rounded}) FROM fresh
-                    WHERE entity IN ({busiest}) AND (pattern = 0 OR events > 1 OR {sparse}) OR entity = '{SOURCE}'
+                    WHERE entity IN ({busiest}) OR entity = '{SOURCE}'
                     QUALIFY row_number() OVER (
                         PARTITION BY time, entity, measure ORDER BY pattern = 0 DESC, events DESC, pattern
                     ) <= {_PATTERNS_KEPT} + 1
