@@ -166,7 +166,7 @@ def triggers(bench):
 
 
 def commands(bench):
-    project = bench.project(bench.log("json", 2000))
+    project = bench.project(bench.log("json", 20_000))
     finding_id = project.tick(NOW)["findings"][0]["id"]
     for command in (
         ["init"],

@@ -47,6 +47,9 @@ def roll_up(selection: Selection, shown: Shown, by: Sequence[str], measures: Seq
     by_pattern = PATTERN in labels.values()
     example = ", any_value(message) AS message, any_value(dialect) AS dialect, any_value(status) AS status" * by_pattern
     db = selection.db
+    if by_pattern and values:  # Each table below would otherwise work the patterns out again.
+        db.execute(f"CREATE TEMP TABLE patterned AS {rows}")
+        rows = "FROM patterned"
     counts: pyarrow.Table = db.sql(
         f"SELECT {start} FROM (SELECT {keys}, {_totals(_COUNTS, 0)} {example} FROM ({rows}) GROUP BY ALL)"
     ).to_arrow_table()

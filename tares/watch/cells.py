@@ -41,11 +41,17 @@ class Cells:
         )
 
     def by_entity(self, *, with_muted: bool = False) -> dict[str, list[Cell]]:
+        """Less the entities that no position of the window could bring past the predicate."""
+        most = {"count": "sum(count)", "sum": "sum(greatest(total, 0))"}.get(self._condition.aggregate, "max(high)")
+        upward = self._condition.comparison.startswith(">")
+        in_reach = (
+            f"entity IN (SELECT entity FROM cells GROUP BY 1 HAVING {most} >= $number - 1e-6)" if upward else "true"
+        )
         rows = self._db.execute(
-            """SELECT entity, CAST(epoch(time) AS BIGINT) AS second, sum(count), CAST(sum(total) AS DOUBLE),
+            f"""SELECT entity, CAST(epoch(time) AS BIGINT) AS second, sum(count), CAST(sum(total) AS DOUBLE),
                       sum(if(least(greatest(total / count, low), high) < $number, count, 0)),
                       sum(if(least(greatest(total / count, low), high) <= $number, count, 0))
-               FROM cells WHERE $with_muted OR NOT muted GROUP BY ALL ORDER BY entity, second""",
+               FROM cells WHERE ($with_muted OR NOT muted) AND {in_reach} GROUP BY ALL ORDER BY entity, second""",
             {"number": self._condition.value, "with_muted": with_muted},
         ).fetchall()
         cells: dict[str, list[Cell]] = {}
