@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 from benchmarks.logs import FORMATS, write_log
@@ -177,6 +178,7 @@ def commands(bench):
     now = ["--now", stamp(NOW)]
     work = {
         "Nothing due": (["tick", *now], "1x"),
+        "Nothing due, on a fresh runner": (["tick", *now], "1x"),
         "`validate`": (["validate"], "1x"),
         "`--help`": (["--help"], "0.5x"),
         "`summary`": (["summary", "watch-web", *now], ""),
@@ -194,7 +196,10 @@ def commands(bench):
         "`eval` of the example": (["eval", "-C", bench.scratch / "demo"], ""),
     }
     for name, (arguments, target) in work.items():
-        times = bench.race(ours=Contender([TARES, "-C", project.root, *arguments]), imports=CORE_IMPORTS)
+        # A second demo in one folder has nothing left to do, and a current site is not rendered again.
+        cleared = {"`demo`": bench.scratch / "demo", "Nothing due, on a fresh runner": project.root / "site"}.get(name)
+        prepare = partial(shutil.rmtree, cleared or bench.scratch / "nothing", ignore_errors=True)
+        times = bench.race(ours=Contender([TARES, "-C", project.root, *arguments], prepare), imports=CORE_IMPORTS)
         row(name, times["ours"], "importing the core libraries", times["imports"], target)
 
 

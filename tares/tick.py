@@ -57,7 +57,7 @@ def tick_with_ledger(
             warnings += deliver(catalog, store, ledger, now, masker, journal.record)
             if catalog.watching() and not problems and (dues or went_well):
                 warnings += ping(catalog, masker)
-        if site:
+        if site and (journal.facts or not _is_current(site / "index.html", store)):
             from tares.report.site import render_site
 
             render_site(store, ledger, site, now)
@@ -104,6 +104,10 @@ def _watch_and_run(
         firings = [journal.ledger.owed[wakeup.key] for wakeup in watching.wakeups]
         Scheduler(Workbench(catalog, readers, masker), context, store, journal, began + allowed).work(reviews + firings)
     return watching.problems
+
+
+def _is_current(page: Path, store: Store) -> bool:
+    return page.exists() and page.stat().st_mtime > store.changed_at()
 
 
 def _surely_calls_model(due: Due, catalog: Catalog) -> bool:

@@ -86,6 +86,11 @@ class Store:
             yield journal
             journal.close()
 
+    def changed_at(self) -> float:
+        """When facts last arrived, by a tick or a merge, as a modification time."""
+        folders = [*self.directory.glob("journal/*"), *self.directory.glob("archive")]
+        return max((folder.stat().st_mtime for folder in folders), default=0.0)
+
     def seal(self, now: datetime) -> None:
         self.check_format()
         seal(self.directory, now.date().isoformat())

@@ -254,3 +254,20 @@ def test_a_replay_covers_both_ends_of_its_range_for_every_trigger(project):
 
     ends = {firing["trigger"]: firing["window"]["end"][11:16] for firing in firings}
     assert ends == {"watch-web": "10:50", "hourly": "10:50", "rule": "10:16"}
+
+
+def test_a_tick_with_nothing_due_renders_the_site_only_when_it_is_missing_or_behind(project):
+    shop(project)
+    traffic(project, "09:30", "10:00")
+    project.tick("10:00")
+    overview = project.root / "site/index.html"
+
+    overview.unlink()
+    project.tick("10:01")
+    rendered = overview.read_text()
+    project.tick("10:02")
+    assert overview.read_text() == rendered
+
+    project.cli("mute", "service=search", "--for", "1h", "--now", stamp("10:03"))
+    project.tick("10:04")
+    assert overview.read_text() != rendered
