@@ -14,6 +14,7 @@ from itertools import cycle, product
 from pathlib import Path
 
 from tares.core.time import format_duration, parse_duration, parse_time
+from tests.signals.traces import healthy_traces
 from tests.signals.traffic import FAULTS, NOISES, Shop, break_checkout, healthy
 from tests.support.project import REPOSITORY, Project
 
@@ -21,6 +22,7 @@ INCIDENTS = REPOSITORY.parent / "shared" / "data" / "incidents"
 CUTS = {"as published": 1.0, "windows a tenth shorter": 0.9, "windows a quarter shorter": 0.75}
 TRAFFIC = (5, 50, 500)
 ENTITIES = (3, 20, 20, 200)
+TRACED = "traced"
 
 
 @contextmanager
@@ -75,12 +77,15 @@ def faults(seed: int, repeats: int = 5) -> None:
 
 
 def noise(seed: int, windows: int) -> None:
-    """Every third window has an hour of earlier ticks behind it; the others are a project's first tick."""
+    """A third of the windows have an hour of earlier ticks behind it; the others are a project's first tick."""
     tried, alarmed = Counter[str](), Counter[str]()
-    for number, (kind, entities) in zip(range(windows), cycle(product(NOISES, ENTITIES))):
+    for number, (kind, entities) in zip(range(windows), cycle(product([*NOISES, TRACED], ENTITIES))):
         with scratch() as project:
-            shop, seasoned = Shop(project, seed + number), number % 3 == 2
-            healthy(shop, kind, entities, windows=7 if seasoned else 2)
+            seasoned = number // len(ENTITIES) // (len(NOISES) + 1) % 3 == 2
+            if kind == TRACED:
+                healthy_traces(Shop(project, seed + number, measures=[]), entities, windows=7 if seasoned else 2)
+            else:
+                healthy(Shop(project, seed + number), kind, entities, windows=7 if seasoned else 2)
             for clock in ("09:30", "10:10") if seasoned else ():
                 project.tick(clock)
             findings = project.tick("10:20")["findings"]

@@ -10,6 +10,8 @@ from tares.catalog.values import log_regex
 EVENT_FIELDS = {"message", "level", "error", PATTERN}
 """What a filter can ask of any event."""
 FINDING_LABELS = {"agent", "verdict"}
+PAUSE = "pause_ms"
+"""The measure of a log that has trace ids and no measure of its own: the time until its request's next line."""
 
 
 class Fields(Struct, frozen=True):
@@ -51,7 +53,8 @@ def labels_of(source: Source) -> set[str]:
 
 def measures_of(source: Source) -> set[str]:
     brought = (name for fields in _brought(source) for name in fields.measures)
-    return {*(measure.name for measure in source.measures), *brought}
+    derived = [PAUSE] * (source.type in _PARSED and not source.measures)
+    return {*(measure.name for measure in source.measures), *brought, *derived}
 
 
 def _brought(source: Source) -> list[Fields]:

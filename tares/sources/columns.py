@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from tares.catalog.fields import PAUSE
 from tares.catalog.model import PATTERN, Filter, Label, Source
 from tares.sources.formats.layout import Fields, Head, Layout
+from tares.sources.formats.trace_ids import trace_id
 from tares.sources.literals import DIALECTS
 from tares.sources.patterns import pattern_sql
 from tares.sources.sql import NO_TEXT, Query, captured, first_of, holds, literal, literals, matches, replaced, spelled
@@ -33,6 +35,11 @@ BUILT_IN = ("message", "level", "error", PATTERN)
 def column(kind: str, name: str) -> str:
     """Column names ignore case and a user's names do not, so they are spelled in hex."""
     return f"{kind}_{name.encode(errors='replace').hex()}"
+
+
+TRACE = "trace"
+PAUSE_COLUMN = column("measure", PAUSE)
+"""Empty until `pauses.fill_in` has seen the lines around it."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,10 @@ def plan(layout: Layout, head: Head, filtered: Collection[str], *, all_patterns:
     for measure in source.measures:
         value = measures.get(measure.field) or _number(query, fields.lookup(measure.field), fields)
         measures[measure.name] = f"{value} * {measure.scale!r}::DOUBLE"
+    needs_pauses = not (measures or source.changes or source.sparse or fields.sparse)
+    trace = query.let(trace_id(query, fields, message, head) if needs_pauses else NO_TEXT)
+    traces = {} if trace == NO_TEXT else {TRACE: f"CASE WHEN {trace} NOTNULL THEN hash({trace}) END"}
+    measures |= {PAUSE: "NULL::DOUBLE"} if traces else {}
     pattern = pattern_sql(message, dialect, status)
     known = labels | measures | {"message": message, "level": level, PATTERN: pattern}
 
@@ -98,6 +109,7 @@ def plan(layout: Layout, head: Head, filtered: Collection[str], *, all_patterns:
         PATTERN: pattern if all_patterns else f"CASE WHEN {error} THEN {pattern} END",
         **{column("label", name): query.unless(sql) for name, sql in labels.items()},
         **{column("measure", name): sql for name, sql in measures.items()},
+        **traces,
         **{column("field", name): fields.lookup(name) for name in sorted(filtered) if name not in known},
     }
     return Plan(

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from tares.catalog.model import Source
 from tares.core.errors import SourceError
 from tares.core.time import EPOCH, Window
-from tares.sources import blocks, formats
-from tares.sources.columns import Plan, plan
+from tares.sources import blocks, formats, pauses
+from tares.sources.columns import TRACE, Plan, plan
 from tares.sources.engine import cursor
 from tares.sources.formats.layout import Head
 from tares.sources.logfile import Log
@@ -49,6 +49,7 @@ class Feed:
         self.logs: list[Log] = []
         self.parts: list[Part] = []
         self._loads: list[tuple[Sequence[Log], Window]] = []
+        self._paused: list[Part] = []
         self._sparse_when_empty = source.format in formats.SPARSE
 
     @property
@@ -61,6 +62,15 @@ class Feed:
 
     def coverage(self, window: Window) -> Coverage:
         raise NotImplementedError
+
+    def work_out_pauses(self, window: Window) -> None:
+        """They depend on the lines around a loaded window, and must not on what else happens to be loaded."""
+        if any(TRACE in part.plan.columns for part in self.parts):
+            end = max(window.end, min(window.end + pauses.REACH, self.now))
+            self.load(Window(max(window.start - pauses.REACH, EPOCH), end))
+            if self._paused != self.parts:
+                pauses.fill_in(self.parts)
+                self._paused = list(self.parts)
 
     def missing(self, window: Window) -> list[Window]:
         """Oldest first."""

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import duckdb
 
+from tares.catalog.fields import PAUSE
 from tares.catalog.model import Filter, Source
 from tares.core.errors import SourceError
 from tares.core.masking import Masker
@@ -92,7 +93,7 @@ class LocalReader:
     ) -> Rollup:
         return self._answer(
             (window, tuple(by), tuple(filters), tuple(measures), step),
-            lambda: roll_up(self._select(window, filters), self._shown, by, measures, step),
+            lambda: roll_up(self._select(window, filters, measures), self._shown, by, measures, step),
         )
 
     def sample(
@@ -104,7 +105,7 @@ class LocalReader:
 
     def events(self, window: Window | None) -> Iterator[Line]:
         with self._working():
-            yield from self._sampler(window or ALL_TIME, ()).everything()
+            yield from self._sampler(window or ALL_TIME, (), derived=False).everything()
 
     def _answer(self, question: Hashable, work: Callable[[], _Answer]) -> _Answer:
         """Triggers on one source ask much the same."""
@@ -116,7 +117,7 @@ class LocalReader:
             answer: _Answer = self._answers[question]
             return answer
 
-    def _select(self, window: Window, filters: Sequence[Filter]) -> Selection:
+    def _select(self, window: Window, filters: Sequence[Filter], measures: Sequence[str]) -> Selection:
         self.feed.load(window)
         in_the_log = {name for part in self.feed.parts for name in part.plan.names}
         for name in filtered_fields(self.source, filters) & in_the_log - {
@@ -125,10 +126,14 @@ class LocalReader:
             *self.measures,
         }:
             self.feed.add_field(name)
+        if PAUSE in (*measures, *(each.field for each in filters)):
+            self.feed.work_out_pauses(window)
         return Selection(self.feed, self._shown, window, filters)
 
-    def _sampler(self, window: Window, filters: Sequence[Filter]) -> Sampler:
-        return Sampler(self.source.name, self._select(window, filters), self._shown, self.labels, self.measures)
+    def _sampler(self, window: Window, filters: Sequence[Filter], *, derived: bool = True) -> Sampler:
+        self.feed.load(window)
+        measures = [name for name in self.measures if derived or name != PAUSE or self.source.measures]
+        return Sampler(self.source.name, self._select(window, filters, measures), self._shown, self.labels, measures)
 
     def _check_readable(self, coverage: Coverage, events: int) -> str | None:
         """Returns an unreadable line, if there is one."""

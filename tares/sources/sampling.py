@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from tares.catalog.fields import PAUSE
 from tares.catalog.model import PATTERN
 from tares.core.records import Line
 from tares.sources.columns import column
@@ -77,7 +78,9 @@ class Sampler:
         numbers = zip(self._measures, values[len(self._labels) :], strict=False)
         measures = {name: value for name, value in numbers if value is not None}
         message = self._shown.message(message, dialect)
-        content = msgspec.json.encode([self._source, time, message, labels, measures], order="sorted")
+        # A pause is known only once the next line has come, and an id must not change.
+        own = {name: value for name, value in measures.items() if name != PAUSE}
+        content = msgspec.json.encode([self._source, time, message, labels, own], order="sorted")
         return Line(
             id="e" + hashlib.sha256(content).hexdigest()[:7],
             time=time,

@@ -129,3 +129,13 @@ def test_on_a_sparse_source_no_events_is_healthy(project):
 
     assert project.tick("10:20")["findings"]
     assert closed(project, "10:50") == ["10:50"]
+
+
+def test_a_source_that_died_soon_after_it_was_added_stays_reported(project):
+    shop = Shop(project)
+    shop.run("10:00", "10:20", Service("checkout"))
+
+    for clock in ("10:20", "10:30", "10:50", "11:10"):
+        project.tick(clock)
+
+    assert [signal["kind"] for signal in summary(project, "11:20")["signals"]] == ["silent"]

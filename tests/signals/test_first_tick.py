@@ -131,3 +131,31 @@ def test_a_triggers_filters_apply(project):
     shop.run("10:10", "10:20", Service("checkout", error_rate=0.9, env="staging"))
 
     assert signals(project) == []
+
+
+def test_a_service_that_stops_halfway_is_silent_once_the_others_have_logged_on(project):
+    shop = Shop(project)
+    shop.run("10:00", "10:20", *fleet(3))
+    shop.run("10:00", "10:15", Service("checkout"))
+    shop.run("10:00", "10:18", Service("restarting"))
+
+    assert shop.flagged("10:20") == ["checkout"]
+
+
+def test_a_service_left_with_only_its_health_checks_is_silent(project):
+    shop = Shop(project)
+    shop.run("10:00", "10:20", *fleet(3))
+    shop.run("10:00", "10:10", Service("checkout", 100))
+    project.log("10:00", "10:20", 1, service="checkout", message="GET /health")
+
+    [finding] = project.tick("10:20")["findings"]
+
+    assert finding["headline"].startswith("checkout: only 10 events in 10m")
+
+
+def test_a_heartbeat_of_one_line_a_minute_is_missed(project):
+    shop = Shop(project)
+    shop.run("10:00", "10:20", *fleet(3))
+    project.log("10:00", "10:10", 1, service="cron")
+
+    assert shop.flagged("10:20") == ["cron"]

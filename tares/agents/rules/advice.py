@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
+from tares.catalog.fields import PAUSE
 from tares.core.records import Line, Signal
 from tares.core.text import one_line
 from tares.core.time import MINUTE, Window, floor_to
@@ -97,6 +98,8 @@ def _first_look(signal: Signal, entity: str, quoted: str) -> str:
         return f"check that {entity} is running and that its logs are being shipped. If it was retired, mute it."
     if signal.kind == "volume":
         return f"find who is causing the extra {quoted or 'events'}: look for a retry loop or a runaway client."
+    if signal.measure == PAUSE:
+        return f"requests stall after {quoted or 'the cited line'}: see what {entity} calls or waits for next."
     if signal.measure and _QUERY.match(quoted, 1):
         return f"run EXPLAIN on {quoted}, and check its indexes and locks."
     if signal.measure:

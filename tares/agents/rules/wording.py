@@ -1,5 +1,6 @@
 """Findings as rules write them. Only the note is Markdown, and in it whatever a log supplied is in code spans."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
@@ -9,6 +10,7 @@ from tares.agents.rules import advice
 from tares.agents.rules.advice import about, clock, gap
 from tares.agents.rules.digging import Dug
 from tares.agents.rules.patterns import CALM, Shift, Shifts
+from tares.catalog.fields import PAUSE
 from tares.core.records import Line, Signal
 from tares.core.text import inert, one_line, plural
 from tares.core.time import format_duration
@@ -18,6 +20,8 @@ from tares.watch.signals.changes import LOOK_BACK
 from tares.watch.signals.words import lasting, quantity
 
 _EXCERPT_ROWS = 10
+_OPENING = 60
+_SAYS_FAILED = re.compile(r"(?i)\b(?:deploy|release|rollout|change)\w*\b.{0,60}\bfail")
 _BY_RULES = "Measured by rules, not by a model."
 _NO_PROOF = "A change that came first is a lead, not a proven cause."
 
@@ -58,22 +62,27 @@ def explanation(signals: Sequence[Signal], dug: Dug, verdict: str | None, end: d
 def _what_happened(lead: Signal, dug: Dug, pattern: str | None, change: Line | None) -> str:
     began = f"{advice.TROUBLE[lead.kind]} began at {clock(lead.onset)}"
     if lead.kind == "failed_change" and dug.failures:
-        return f"change failed at {clock(lead.latest)}: {advice.cause(dug.failures[0])}"
+        cause = advice.cause(dug.failures[0])
+        return cause if _SAYS_FAILED.search(cause) else f"change failed at {clock(lead.latest)}: {cause}"
     if lead.kind in ("failed_change", "condition") or (lead.kind == "silent" and not change):
         return lead.text
     if change:
         return f'{began}, {gap(change, lead)} after "{about(change)}"'
+    if lead.measure == PAUSE and pattern:
+        return f'{began}: requests stall after "{pattern}"'
     return f"{began}: {pattern or lead.text}"
 
 
 def _conclusion(
     lead: Signal, verdict: str | None, what: str, step: str, paragraphs: Sequence[str], lines: Sequence[Line]
 ) -> Conclusion:
+    opening = what.partition(":")[0][:_OPENING].split()
+    named = lead.kind == "failed_change" and lead.entity in opening and what != lead.text
     return Conclusion(
         label=lead.label,
         entity=lead.entity,
         verdict=verdict,
-        headline=one_line(f"{one_line(lead.entity, 40)}: {what}", HEADLINE_CHARS),
+        headline=one_line(what if named else f"{one_line(lead.entity, 40)}: {what}", HEADLINE_CHARS),
         next_step=one_line(step, NEXT_STEP_CHARS),
         note="\n\n".join(filter(None, [*paragraphs, _BY_RULES])),
         evidence=tuple(_distinct(lines)),
@@ -96,7 +105,8 @@ def _shifts(found: Shifts) -> str:
     def amount(group: Group | None) -> str:
         times = plural(group.events if group else 0, "time")
         if spread := group and group.measures.get(measure):
-            return f"{times} (median {quantity(measure, spread.p50)}, total {quantity(measure, spread.sum)})"
+            median = "median wait for the next line" if measure == PAUSE else "median"
+            return f"{times} ({median} {quantity(measure, spread.p50)}, total {quantity(measure, spread.sum)})"
         return times
 
     def row(shift: Shift) -> str:

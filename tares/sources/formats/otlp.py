@@ -51,7 +51,8 @@ def parse(query: Query, line: str, head: Head) -> Fields:
         return text_of(query.let(f"coalesce({', '.join(found)})"))
 
     keys = re.findall(r'"key"\s*:\s*"([^"\\]{1,200})"', head.text[:200_000])
-    fields = by_usual_names(query, "''", head, get, dict.fromkeys(["body", "service.name", *keys]))
+    traced = ["traceId"] * bool(re.search(r'"trace_?[iI]d"\s*:\s*"\w', head.text[:200_000]))
+    fields = by_usual_names(query, "''", head, get, dict.fromkeys(["body", "service.name", *traced, *keys]))
     number = own["severityNumber"]
     by_number = f"{_BY_NUMBER}[(nullif(TRY_CAST({number} AS UTINYINT), 0)::INTEGER + 3) // 4]"
     by_name = f"nullif(regexp_extract({number}, 'TRACE|DEBUG|INFO|WARN|ERROR|FATAL'), '')"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+from tares.catalog.fields import PAUSE
 from tares.catalog.model import PATTERN, Filter, Mute, Schedule
 from tares.core.time import HOUR, MINUTE, Window, floor_to
 from tares.sources.engine import cursor
@@ -14,6 +15,8 @@ from tares.watch.signals.entities import muted_part, source_entity
 SOURCE = ""
 """The entity under which all of a source's events are counted together."""
 ERRORS = Filter("error", "eq", True)
+RUNGS = {f"{PAUSE}>={length}": length for length in (100 * 2**step for step in range(9))}
+"""Pauses of at least these lengths are also counted, as the `events` of a measure with the rung's name."""
 _SLOT = 5 * MINUTE
 _BY_THE_MINUTE = 3 * HOUR
 
@@ -28,6 +31,7 @@ class Cells:
     def __init__(self, scope: Scope, question: Question) -> None:
         self.reader, self.window, self.before = scope.reader, scope.window, scope.before
         self.source, self.label = scope.reader.source.name, question.trigger.key_field
+        self.traced = PAUSE in self.reader.measures and not self.reader.source.measures
         self.unnamed = source_entity(self.source)
         self.filters = question.trigger.filters
         self.span = self.window.span(self.before or self.window)
@@ -58,6 +62,21 @@ class Cells:
             [self.unnamed],
         )
         return [Count(*row) for row in rows.fetchall()]
+
+    def totals_sql(self, period: str, where: str) -> str:
+        """Counts, and rows with a `measure` for the histograms, for each value of the SQL expression `period`."""
+        keys = "period, entity, pattern, text"
+        cells, bins = (f"(SELECT {period} AS period, * FROM {table} WHERE {where})" for table in ("cells", "bins"))
+        rungs = ", ".join(f"({literal(name)}, {length})" for name, length in RUNGS.items())
+        stalls = f"""UNION ALL SELECT {keys}, rung, sum(count)::BIGINT, 0, 0, 0, 0, 0
+            FROM {bins} JOIN (VALUES {rungs}) AS rungs (rung, length) ON high >= length
+            WHERE measure = '{PAUSE}' GROUP BY ALL"""
+        return f"""
+            SELECT {keys}, '' AS measure, sum(events)::BIGINT AS events, sum(errors)::BIGINT AS errors,
+                   0::DOUBLE AS total, 0::DOUBLE AS p50, 0::DOUBLE AS p95, 0::DOUBLE AS p99
+            FROM {cells} GROUP BY ALL
+            UNION ALL SELECT {keys}, measure, count, 0, sum, p50, p95, p99
+            FROM ({spreads_sql(bins, f"{keys}, measure")}) {stalls * self.traced}"""
 
     def has_muted(self, entity: str) -> bool:
         found = self.db.execute("FROM cells WHERE muted AND entity = ? LIMIT 1", [entity]).fetchall()
@@ -104,18 +123,6 @@ def schedule_of(question: Question) -> Schedule:
 def slot_of(question: Question) -> timedelta:
     """The baseline's grain. Only whole slots are kept, so two windows must be sure to hold one."""
     return _SLOT if schedule_of(question).every >= _SLOT else MINUTE
-
-
-def totals_sql(period: str, where: str) -> str:
-    """Counts, and rows with a `measure` for the histograms, for each value of the SQL expression `period`."""
-    keys = "period, entity, pattern, text"
-    cells, bins = (f"(SELECT {period} AS period, * FROM {table} WHERE {where})" for table in ("cells", "bins"))
-    return f"""
-        SELECT {keys}, '' AS measure, sum(events)::BIGINT AS events, sum(errors)::BIGINT AS errors,
-               0::DOUBLE AS total, 0::DOUBLE AS p50, 0::DOUBLE AS p95, 0::DOUBLE AS p99
-        FROM {cells} GROUP BY ALL
-        UNION ALL SELECT {keys}, measure, count, 0, sum, p50, p95, p99
-        FROM ({spreads_sql(bins, f"{keys}, measure")})"""
 
 
 def floored(step: timedelta) -> str:

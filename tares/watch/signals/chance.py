@@ -21,6 +21,11 @@ def tail(z: float) -> float:
     return erfc(z / sqrt(2)) / 2
 
 
+def stakes(excess: float, events: int) -> float:
+    """Missing trouble in 30% of the events, or in 200 of them, costs far more than missing a small rise."""
+    return min((excess / events / 0.1) ** 2 + (excess / 50) ** 2, 10)
+
+
 def count_z(count: float, expected: float, known: float) -> float:
     """For a count this high, when the expectation itself rests on `known` events: a negative binomial's tail."""
     if count <= expected:

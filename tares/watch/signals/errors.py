@@ -7,7 +7,7 @@ from math import log10, sqrt
 from tares.catalog.model import Filter
 from tares.core.text import plural
 from tares.watch.signals.cells import SOURCE
-from tares.watch.signals.chance import count_fall, count_z
+from tares.watch.signals.chance import count_fall, count_z, stakes
 from tares.watch.signals.entities import selector
 from tares.watch.signals.frame import BEYOND_PEAK, Frame, Hit, Piece, Tally, Trial, beyond_chance
 from tares.watch.signals.outlook import NO_RECORD, Outlook, only_errors, outlooks
@@ -100,18 +100,13 @@ class _Tests:
         if excess < _FEWEST_NEW or excess < _FEWEST_NEW * self._frame.clumping:
             return
         if excess >= _FEWEST_MORE or (not outlook.by_time and excess > max(_FEWEST_NEW, tally.events / 4)):
-            yield len(self._expected) / (1.0 if outlook.by_time else _stakes(excess, tally.events))
+            yield len(self._expected) / (1.0 if outlook.by_time else stakes(excess, tally.events))
         if not usually and 2 * self._unheard_of[tally.key.entity] > excess:
             yield self._unseen * self._erring / _CLEAN_RECORD
 
     def _trial(self, hit: Hit, expected: float, known: float, tests: float) -> Trial:
         z = count_z(hit.now, expected, known) / sqrt(self._frame.clumping)
         return Trial(hit, z, hit.now / expected, tests * len(self._frame.pieces))
-
-
-def _stakes(excess: float, events: int) -> float:
-    """Missing a rise of 30 points in the share of errors, or of 200 errors, costs far more than missing a small one."""
-    return min((excess / events / 0.1) ** 2 + (excess / 50) ** 2, 10)
 
 
 def _rate_text(tally: Tally, piece: Piece, outlook: Outlook) -> str:

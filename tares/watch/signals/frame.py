@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
+from statistics import median
 from typing import Literal
 
 from tares.core.records import SignalKind
-from tares.core.time import MINUTE, Window
-from tares.watch.signals.cells import SOURCE, Cells, floored, totals_sql, touches
+from tares.core.time import MINUTE, Window, floor_to
+from tares.sources.sql import during
+from tares.watch.signals.cells import SOURCE, Cells, floored, touches
 from tares.watch.signals.chance import FALSE_ALARMS, Fall, Noise, tail
 from tares.watch.signals.history import History
 from tares.watch.signals.usual import Era, Key, Usual
@@ -17,6 +19,9 @@ BEYOND_PEAK = 1.5
 """How far a count must exceed the peaks that its entity reaches in ordinary times."""
 
 _MOST_CLUMPING = 2.5
+_MOST_LINES_TOGETHER = 8
+_CLOCKWORK = 0.25
+_FEWEST_STEPS = 8
 _PIECE = 10 * MINUTE
 
 
@@ -58,7 +63,7 @@ class Hit:
     kind: SignalKind
     key: Key
     window: Window
-    column: Literal["events", "errors", "total", "p50", "p95"]
+    column: Literal["events", "errors", "total", "p50", "p95", "p99"]
     now: float
     usual: float
     score: float
@@ -91,9 +96,9 @@ class Frame:
         length = max(min(cells.every, _PIECE) // cells.slot, 1) * cells.slot
         if cells.window.length > 2 * length:
             self.pieces += self._pieces(length)
-        self._first: dict[str, datetime] = dict(
-            cells.db.execute("SELECT entity, min(first) FROM cells GROUP BY entity").fetchall()
-        )
+        seen = cells.db.execute("SELECT entity, min(first), max(last) FROM cells GROUP BY entity").fetchall()
+        self._first: dict[str, datetime] = {entity: first for entity, first, _ in seen}
+        self.newest: datetime = max((last for _, _, last in seen), default=cells.span.start)
 
     def comparisons(self) -> Iterator[tuple[Piece, dict[Key, Usual], Era]]:
         eras: tuple[Era, ...] = ("all", "early")
@@ -120,6 +125,29 @@ class Frame:
         ).fetchall()
         return min(max(float(typical or 1), 1.0), _MOST_CLUMPING)
 
+    def event_clumping(self, entity: str) -> float:
+        """The same for all its events: over 1 where a request logs several lines, under 1 for a heartbeat."""
+        typical = median([*self._dispersions.values()] or [1.0])
+        own = self._dispersions.get(entity, typical)
+        if own < _CLOCKWORK and entity in self._dispersions:
+            return 2 * _CLOCKWORK
+        return min(max(min(typical, 2 * own), 1.0), _MOST_LINES_TOGETHER)
+
+    @cached_property
+    def _dispersions(self) -> dict[str, float]:
+        cells, before = self.cells, self.cells.before
+        first = floor_to(before.start - timedelta.resolution, cells.step) + cells.step if before else cells.window.start
+        steps = (cells.window.start - first) // cells.step
+        if steps < _FEWEST_STEPS:
+            return {}
+        rows = cells.db.execute(
+            f"""SELECT entity, (sum(events ** 2) / sum(events) - sum(events) / {steps}) * {steps / (steps - 1)} FROM (
+                    SELECT entity, time, sum(events) AS events FROM cells
+                    WHERE pattern = 0 AND {during(Window(first, first + steps * cells.step))} GROUP BY ALL
+                ) GROUP BY entity HAVING sum(events) >= {_FEWEST_STEPS}"""
+        )
+        return dict(rows.fetchall())
+
     def within(self, window: Window) -> str:
         """The SQL condition for the cells or bins of a piece."""
         return f"now AND {self.heard} AND {touches(window, self.cells.step)}"
@@ -134,7 +162,7 @@ class Frame:
 
     def _pieces(self, length: timedelta | None) -> list[Piece]:
         window, pieces = self.cells.window, dict[datetime | None, Piece]()
-        totals = totals_sql(floored(length) if length else "NULL::TIMESTAMPTZ", f"now AND {self.heard}")
+        totals = self.cells.totals_sql(floored(length) if length else "NULL::TIMESTAMPTZ", f"now AND {self.heard}")
         for start, entity, pattern, text, measure, *values in self.cells.db.execute(
             f"{totals} ORDER BY ALL"
         ).fetchall():

@@ -11,7 +11,7 @@ from tares.catalog.model import Source, Trigger
 from tares.core.time import DAY, SECOND, Window, floor_to
 from tares.sources.sql import instant, literal
 from tares.state.ledger import Incident
-from tares.watch.signals.cells import SOURCE, Cells, floored, totals_sql
+from tares.watch.signals.cells import SOURCE, Cells, floored
 from tares.watch.signals.usual import Key, summarize
 
 _COLUMNS = "entity, pattern, measure, events, errors, total, p50, p95, p99"
@@ -118,7 +118,7 @@ class History:
         )
 
     def _as_slots(self, where: str) -> str:
-        totals = totals_sql(floored(self._cells.slot), f"NOT muted AND {where}")
+        totals = self._cells.totals_sql(floored(self._cells.slot), f"NOT muted AND {where}")
         return f"SELECT period AS time, {_COLUMNS} FROM ({totals})"
 
 

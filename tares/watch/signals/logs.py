@@ -16,6 +16,7 @@ from tares.watch.signals.frame import Frame, Hit
 from tares.watch.signals.history import History, stream_of
 from tares.watch.signals.routine import is_routine
 from tares.watch.signals.slow import slow_hits
+from tares.watch.signals.stalls import stall_hits
 from tares.watch.signals.usual import Key
 from tares.watch.signals.volume import silence_hits, surge_hits
 
@@ -76,7 +77,7 @@ def _hits(frame: Frame) -> list[Hit]:
     reader = frame.cells.reader
     if reader.source.type == "alertmanager":
         return alert_hits(frame)
-    hits = error_hits(frame) + slow_hits(frame)
+    hits = error_hits(frame) + slow_hits(frame) + (stall_hits(frame) if frame.cells.traced else [])
     # A metric has one event per point, and a slow-query log's volume is judged by its totals.
     if reader.source.type != "prometheus" and not (reader.sparse and reader.measures):
         hits += surge_hits(frame)

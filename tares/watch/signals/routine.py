@@ -40,7 +40,8 @@ def _judges(hit: Hit, slots: float) -> tuple[Callable[[list[float]], bool], Call
     """Whether some slots are together as bad as the hit, and whether a single one is calm."""
     rise = hit.now - hit.usual
     if hit.kind == "silent":
-        return lambda then: then.count(0) >= slots, lambda value: value > 0
+        trickle = 2 * hit.now / slots
+        return lambda then: sum(value <= trickle for value in then) >= slots, lambda value: value > trickle
     if hit.slow_from is not None:
         bar = max(hit.now / 2, sqrt(abs(hit.now * hit.usual)))
         return lambda then: max(then) >= bar, lambda value: value < (hit.usual + bar) / 2

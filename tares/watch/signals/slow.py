@@ -7,6 +7,7 @@ from statistics import median
 
 import pyarrow
 
+from tares.catalog.fields import PAUSE
 from tares.watch.signals.cells import SOURCE
 from tares.watch.signals.chance import count_fall, count_z
 from tares.watch.signals.frame import BEYOND_PEAK, Frame, Hit, Piece, Tally, Trial, beyond_chance
@@ -18,8 +19,8 @@ _RISE = 2
 _TOTAL_RISE = 3
 _BEYOND_PEAK = 1.25
 _CALM = 0.12
-_CALM_COUNTS = 0.25
-"""How many queries cross a logging threshold swings more than how many there are."""
+CALM_COUNTS = 0.25
+"""How many events cross a threshold swings more than how many there are."""
 _LEAST_WIDTH = 0.3
 _P95_Z = 1.645
 _MOST_EVENTS = 0.65
@@ -34,7 +35,7 @@ class _Pair:
 
     def ratio(self, value: float, other: float) -> float:
         """Nobody notices 1 ms becoming 3 ms, and a counter may usually be 0."""
-        slight = 5.0 if in_milliseconds(self.now.key.measure) else 0.005
+        slight = 3.0 if in_milliseconds(self.now.key.measure) else 0.005
         return (abs(value) + slight) / (abs(other) + slight) if min(value, other) >= 0 else 1.0
 
     def show(self, value: float) -> str:
@@ -55,8 +56,9 @@ class _Pair:
 
 def slow_hits(frame: Frame) -> list[Hit]:
     hits: list[Hit] = []
+    measures = set(frame.cells.reader.measures) - ({PAUSE} if frame.cells.traced else set())
     for piece, usual, era in frame.comparisons():
-        measured = [tally for key, tally in piece.tallies.items() if key.measure]
+        measured = [tally for key, tally in piece.tallies.items() if key.measure in measures]
         tests = len(measured) * len(frame.pieces)
         pairs = [_Pair(tally, usual[tally.key]) for tally in measured if tally.key in usual]
         hits += _shifts(frame, piece, pairs, 2 * tests) if pairs else []
@@ -141,7 +143,7 @@ def _totals(frame: Frame, piece: Piece, pairs: list[_Pair], tests: float) -> lis
             hit = _hit(pair, piece, f"{text}, {usually if record.events else 'usually none'}", now.events / expected)
             hit = replace(hit, column="total", now=now.total, usual=total, slow_from=None)
             trials.append(Trial(hit, count_z(now.events, expected, known), now.events / expected, tests))
-    return beyond_chance(trials, falls, _CALM_COUNTS)
+    return beyond_chance(trials, falls, CALM_COUNTS)
 
 
 def _hit(pair: _Pair, piece: Piece, text: str, ratio: float) -> Hit:

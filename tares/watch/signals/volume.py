@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import groupby
-from math import log10
+from math import log10, sqrt
 from statistics import median_low
 
 from tares.core.records import SignalKind
+from tares.core.text import plural
 from tares.core.time import HOUR, MINUTE, Window
 from tares.sources.sql import instant
 from tares.watch.signals.cells import SOURCE
@@ -27,6 +28,12 @@ _CALM = 0.2
 _SETTLED = 30 * MINUTE
 """An entity that has been around for less may be a job, or still warming up."""
 _LONGEST_WAIT = 30 * MINUTE
+_NEARLY = 0.85
+_OVERTAKEN = 0.45
+_RESTART = 4 * MINUTE
+"""A service that has been away for less may be restarting."""
+_FEWEST_TO_COLLAPSE = 100
+_STEADY = 2
 _PAUSES_OF = 3 * HOUR
 _HANDOVER = 15 * MINUTE
 _SILENCES_EXAMINED = 50
@@ -43,13 +50,17 @@ def surge_hits(frame: Frame) -> list[Hit]:
             expected = piece.expected(record.events, record) * growth
             peak = BEYOND_PEAK * ever[tally.key].peak_events * piece.slots * growth
             # A flood of errors is reported as that.
-            enough = tally.events - tally.errors >= max(_FEWEST_IN_SURGE, _SURGE * expected, peak)
+            if tally.events - tally.errors < max(_FEWEST_IN_SURGE, _SURGE * expected, peak):
+                continue
+            clump = max(frame.event_clumping(tally.key.entity), 1.0)
+            enough = tally.events - expected >= _FEWEST_IN_SURGE * clump
             if enough and _is_settled(frame, tally.key.entity, frame.cells.window.start):
                 ratio = tally.events / expected
                 text = f"{tally.events:,} events in {lasting(piece.window)}, {ratio:.0f} times the {number(expected)}"
                 hit = _hit(tally.key, piece.window, tally.events, expected, f"{text} expected")
                 tests = len(tallies) * len(frame.pieces)
-                trials.append(Trial(hit, count_z(tally.events, expected, record.events), ratio, tests))
+                z = count_z(tally.events, expected, record.events) / sqrt(clump)
+                trials.append(Trial(hit, z, ratio, tests))
         hits += beyond_chance(trials, _falls(piece, recent), _CALM)
     return hits
 
@@ -72,13 +83,30 @@ def silence_hits(frame: Frame) -> list[Hit]:
             whole = f", and all of {cells.source} is silent" if stopped and gap.end == cells.window.end else ""
             hit = _hit(Key(entity), gap, 0, expected, text + whole * (entity != SOURCE))
             hit = replace(hit, subject=WHOLE_SOURCE) if whole else hit
-            z = count_z(record.events, record.events / expected, 1)
+            z = count_z(record.events, record.events / expected, 1) / sqrt(frame.event_clumping(entity))
             trials.append(Trial(hit, z, 2 * expected + 1, tests))
     hits = beyond_chance(trials, _falls(frame.whole, recent), _CALM)
     hits = sorted(hits, key=lambda hit: -hit.usual)[:_SILENCES_EXAMINED]
     own = [hit for hit in hits if hit.key.entity != SOURCE]
     found = [hit for hit in own if not _was_replaced(frame, hit, own) and _is_abrupt(frame, hit, gaps)]
+    found += _collapses(frame, growth, {hit.key.entity for hit in own})
     return found or [hit for hit in hits if hit.key.entity == SOURCE and _is_abrupt(frame, hit, gaps)]
+
+
+def _collapses(frame: Frame, growth: float, silent: set[str]) -> list[Hit]:
+    """A steady entity that is left with a trickle, such as its health checks, has stopped all the same."""
+    piece, recent, hits = frame.whole, frame.history.usual["recent"], []
+    for tally in piece.entities():
+        entity, record = tally.key.entity, recent.get(tally.key)
+        if not record or entity in silent or (frame.cells.mutes and frame.cells.has_muted(entity)):
+            continue
+        expected = piece.expected(record.events, record) * growth
+        steady = record.peak_events * piece.slots * growth <= _STEADY * expected
+        if steady and expected >= _FEWEST_TO_COLLAPSE and tally.events <= _STRAGGLERS * expected:
+            text = f"only {plural(tally.events, 'event')} in {lasting(piece.window)} (about {expected:,.0f} expected)"
+            hits.append(replace(_hit(tally.key, piece.window, 0, expected, text), now=tally.events))
+    start = piece.window.start
+    return [hit for hit in hits if _is_settled(frame, hit.key.entity, start) and not _was_replaced(frame, hit, hits)]
 
 
 def _growth(piece: Piece, recent: dict[Key, Usual]) -> float:
@@ -96,14 +124,17 @@ def _falls(piece: Piece, recent: dict[Key, Usual]) -> Iterator[Fall]:
 
 
 def _is_settled(frame: Frame, entity: str, by: datetime) -> bool:
-    known = frame.cells.window.start - frame.first_seen(SOURCE)
+    known = min(frame.cells.window.start, by) - frame.first_seen(SOURCE)
     return by - frame.first_seen(entity) >= min(_SETTLED, 0.6 * known)
 
 
 def _is_long(frame: Frame, gap: Window) -> bool:
-    """A shorter silence may be no more than logs that are still on their way."""
-    watched = gap.overlap(frame.cells.window)
-    return watched is not None and watched.length >= min(frame.cells.every, _LONGEST_WAIT)
+    """A shorter silence may be no more than logs that are still on their way, unless the others' have arrived."""
+    watched, wait = gap.overlap(frame.cells.window), min(frame.cells.every, _LONGEST_WAIT)
+    if watched is None:
+        return False
+    overtaken = gap.end == frame.cells.window.end and frame.newest - gap.start >= max(_OVERTAKEN * wait, _RESTART)
+    return overtaken or watched.length >= _NEARLY * wait
 
 
 def _gaps(frame: Frame) -> dict[str, list[Window]]:
