@@ -3,6 +3,7 @@
 import gc
 import importlib
 import signal
+import sys
 from typing import Any
 
 import click
@@ -69,11 +70,22 @@ def main() -> None:
 
 
 def run() -> None:
-    # A cancelled CI job gets SIGTERM. Unwinding as for Ctrl-C stops child processes and removes scratch files.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    received: list[int] = []
+
+    def stop(number: int, _frame: object) -> None:
+        """Unwinding ends child processes and removes scratch files. State needs no help: it survives a kill."""
+        received.append(number)
+        sys.unraisablehook = lambda _unraisable: None
+        raise SystemExit
+
+    signal.signal(signal.SIGTERM, stop)
+    signal.signal(signal.SIGINT, stop)
     # Most objects come from imports and live until the exit, where collecting them took a tenth of a small tick.
     gc.set_threshold(100_000)
     try:
         main()
     finally:
         gc.freeze()
+        if received:  # Whatever is on its way up: DuckDB turns the interruption into an error of its own.
+            warn("Stopped. What was recorded is saved, and the next tick takes up the rest.")
+            sys.exit(128 + received[0])
