@@ -19,7 +19,13 @@ from tests.signals.traffic import FAULTS, NOISES, Shop, break_checkout, healthy
 from tests.support.project import REPOSITORY, Project
 
 INCIDENTS = REPOSITORY.parent / "shared" / "data" / "incidents"
-CUTS = {"as published": 1.0, "windows a tenth shorter": 0.9, "windows a quarter shorter": 0.75}
+CUTS = {
+    "as published": (0.0, False),
+    "a tenth shorter, from the same start": (0.1, True),
+    "a quarter shorter, from the same start": (0.25, True),
+    "a tenth shorter, to the same end": (0.1, False),
+    "a quarter shorter, to the same end": (0.25, False),
+}
 TRAFFIC = (5, 50, 500)
 ENTITIES = (3, 20, 20, 200)
 TRACED = "traced"
@@ -36,9 +42,11 @@ def cases(name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file, delimiter="\t"))
 
 
-def named(project: Project, name: str, case: dict[str, str], cut: float = 1.0) -> list[str]:
-    """A shorter window keeps its end, so the one before it then takes in the start of the fault."""
-    every = format_duration(timedelta(seconds=round(parse_duration(case["every"]).total_seconds() * cut)))
+def named(project: Project, name: str, case: dict[str, str], cut: float = 0.0, early: bool = False) -> list[str]:
+    """Unless the tick comes `early`, the window before a shortened one takes in the start of the fault."""
+    whole = parse_duration(case["every"])
+    lost = timedelta(seconds=round(whole.total_seconds() * cut))
+    every, now = format_duration(whole - lost), parse_time(case["now"]) - lost * early
     (project.root / "logs.jsonl.gz").write_bytes((INCIDENTS / name / f"{case['case']}.jsonl.gz").read_bytes())
     project.catalog(
         {
@@ -47,7 +55,7 @@ def named(project: Project, name: str, case: dict[str, str], cut: float = 1.0) -
             "agents": [{"name": "triage", "trigger": "watch"}],
         }
     )
-    return [finding["entity"] for finding in project.tick(parse_time(case["now"]))["findings"]]
+    return [finding["entity"] for finding in project.tick(now)["findings"]]
 
 
 def real() -> None:
@@ -55,7 +63,7 @@ def real() -> None:
         outcomes: dict[str, list[str]] = {}
         for case in cases(name):
             with scratch() as project:
-                found, culprit = named(project, name, case, cut), case["culprit"]
+                found, culprit = named(project, name, case, *cut), case["culprit"]
             if culprit:
                 outcome = "culprit first" if found[:1] == [culprit] else "another first" if found else "no finding"
             else:

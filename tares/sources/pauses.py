@@ -10,13 +10,14 @@ from tares.sources.sql import during
 
 LONGEST = 65 * SECOND
 """A little over the longest usual timeout. An id that comes back later is other work, not a stalled request."""
-_NEARBY = 2
+_NEARBY = 4
+"""In minutes: how far to look for other lines of the same id."""
 REACH = (_NEARBY + 1) * MINUTE
 """A line's pause depends on nothing further from it than this."""
 
 
 def fill_in(parts: Sequence[Part]) -> None:
-    """An id that logs in three nearby minutes is a session's or a worker's, and its pauses are only idle time."""
+    """An id that outlives a whole minute of the clock is a session's or a worker's, whose pauses are idle time."""
     traced = {number: part for number, part in enumerate(parts) if TRACE in part.plan.columns}
     lines = " UNION ALL ".join(
         f"""SELECT {number} AS part, rowid AS row, block::BIGINT << 32 | position AS place, {TRACE} AS trace,
@@ -30,9 +31,9 @@ def fill_in(parts: Sequence[Part]) -> None:
                 WITH lines AS NOT MATERIALIZED ({lines}), lasting AS (
                     FROM (SELECT DISTINCT trace, minute FROM lines) WHERE trace IN (
                         SELECT trace FROM lines GROUP BY trace HAVING max(minute) - min(minute) >= 2
-                    ) QUALIFY count(*) OVER (
+                    ) WINDOW nearby AS (
                         PARTITION BY trace ORDER BY minute RANGE BETWEEN {_NEARBY} PRECEDING AND {_NEARBY} FOLLOWING
-                    ) >= 3
+                    ) QUALIFY max(minute) OVER nearby - min(minute) OVER nearby >= 2
                 ), gaps AS (
                     SELECT *, (lead(micros) OVER request - micros) / 1000 AS ms
                     FROM lines WINDOW request AS (PARTITION BY trace ORDER BY micros, part, place)

@@ -7,6 +7,7 @@ from functools import cached_property
 from statistics import median
 from typing import Literal
 
+from tares.catalog.fields import PAUSE
 from tares.core.records import SignalKind
 from tares.core.time import MINUTE, Window, floor_to
 from tares.sources.sql import during
@@ -127,11 +128,17 @@ class Frame:
 
     def event_clumping(self, entity: str) -> float:
         """The same for all its events: over 1 where a request logs several lines, under 1 for a heartbeat."""
-        typical = median([*self._dispersions.values()] or [1.0])
+        typical = median(self._dispersions.values()) if self._dispersions else self._lines_per_request()
         own = self._dispersions.get(entity, typical)
         if own < _CLOCKWORK and entity in self._dispersions:
             return 2 * _CLOCKWORK
         return min(max(min(typical, 2 * own), 1.0), _MOST_LINES_TOGETHER)
+
+    def _lines_per_request(self) -> float:
+        """Every line of a traced request but its last has a pause."""
+        usual = self.history.usual["all"] if self.cells.traced else {}
+        lines = usual.get(Key(SOURCE), Usual(0)).events
+        return (lines + 1) / (max(lines - sum(u.events for key, u in usual.items() if key.measure == PAUSE), 0) + 1)
 
     @cached_property
     def _dispersions(self) -> dict[str, float]:

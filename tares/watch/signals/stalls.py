@@ -101,7 +101,7 @@ def _hit(piece: Piece, now: Tally, lines: Usual, stalls: int, usually: float, le
         now=now.p99,
         usual=lines.p99,
         # Callers stall too, but after fewer of their lines than the entity that is slow.
-        score=20 + 10 * log10(min(stalls, 100) * min(length, 3200) / 400) + 20 * stalls / now.events,
+        score=25 + 10 * log10(min(stalls * length / 200, 100)) + 2 * log10(stalls) + 10 * stalls / now.events,
         text=f"{text}, usually {number(round(usually, 1))}",
         slow_from=length,
     )

@@ -133,8 +133,9 @@ def _is_long(frame: Frame, gap: Window) -> bool:
     watched, wait = gap.overlap(frame.cells.window), min(frame.cells.every, _LONGEST_WAIT)
     if watched is None:
         return False
-    overtaken = gap.end == frame.cells.window.end and frame.newest - gap.start >= max(_OVERTAKEN * wait, _RESTART)
-    return overtaken or watched.length >= _NEARLY * wait
+    overtaken = frame.newest - gap.start >= max(_OVERTAKEN * wait, _RESTART)
+    all_stopped = gap.end - frame.newest >= _NEARLY * wait
+    return watched.length >= wait or (gap.end == frame.cells.window.end and (overtaken or all_stopped))
 
 
 def _gaps(frame: Frame) -> dict[str, list[Window]]:
