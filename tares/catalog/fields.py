@@ -10,7 +10,7 @@ from tares.catalog.values import log_regex
 EVENT_FIELDS = {"message", "level", "error", PATTERN}
 """What a filter can ask of any event."""
 FINDING_LABELS = {"agent", "verdict"}
-PAUSE = "pause_ms"
+PAUSE = "next_line_ms"
 """The measure of a log that has trace ids and no measure of its own: the time until its request's next line."""
 
 

@@ -65,7 +65,7 @@ def test_a_trace_id_is_found_however_it_is_written(shop, spelling):
     lines = (spelling.format(**event, span=f"{shop.random.getrandbits(64):016x}") for event in events)
     shop.project.write("logs/web.jsonl", "\n".join(lines) + "\n")
 
-    assert [(signal["entity"], signal["measure"]) for signal in signals(shop.project)] == [("checkout", "pause_ms")]
+    assert [(signal["entity"], signal["measure"]) for signal in signals(shop.project)] == [("checkout", "next_line_ms")]
 
 
 def test_one_long_freeze_is_no_incident(shop):
@@ -98,3 +98,17 @@ def test_a_log_with_a_duration_gets_no_pauses_and_events_shows_only_what_was_log
     (shop.project.root / "logs/web.jsonl").unlink()
     write(shop.project, [event | {"duration_ms": 5} for event in slow_bank(shop)])
     assert signals(shop.project) == []
+
+
+def test_a_condition_can_watch_the_wait_in_logs_that_a_command_fetches(shop):
+    write(shop.project, slow_bank(shop))
+    condition = {"aggregate": "p95", "field": "next_line_ms", "predicate": "> 1000", "window": "5m"}
+    shop.project.catalog(
+        {
+            "sources": [{"name": "web", "type": "command", "command": ["cat", "logs/web.jsonl"]}],
+            "triggers": [{"name": "waits", "sources": ["web"], "key_field": "service", "condition": condition}],
+            "agents": [{"name": "alert", "trigger": "waits"}],
+        }
+    )
+
+    assert [firing["entity"] for firing in shop.project.tick("10:20")["firings"]] == ["checkout"]

@@ -5,7 +5,7 @@ import re
 from tares.sources.formats.layout import Fields, Head
 from tares.sources.sql import NO_TEXT, Query, first_of
 
-_FIELD = re.compile(r"(?i)(?:^|[./])(?:x.)?(?:b3.)?(?:trace|request|req|correlation).?id$|^(?:trace|@tr)$|/trace$")
+_FIELD = re.compile(r"(?i)(?:^|[./])(?:x.)?(?:b3.)?(?:trace|request|req|correlation).?id$|^@tr$|/trace$")
 _PARENT_FIELD = re.compile(r"(?i)(?:^|\.)traceparent$")
 _IN_TEXT = (
     r"(?i)\b(?:trace|request|req|correlation)[ _.-]?id[\"']?[=: ]+[\"'\[]?([\w-]{8,})",

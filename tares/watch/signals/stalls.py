@@ -67,7 +67,7 @@ class _Tests:
         least = max(_FEWEST, _RISE * expected, now.events * max(_LEAST_SHARE, _LEAST_WAIT_MS / length))
         if stalls < least or length < _BEYOND_P95 * lines.p95:
             return None
-        # A step that was always slow crosses the next rung when it gets just a little slower.
+        # A step that was always slow crosses a rung when it gets just a little slower.
         if stalls < 2 * self._counts(now, _TWO_BELOW[rung])[2]:
             return None
         self._frame.doubt(self._piece, now.key.entity)
