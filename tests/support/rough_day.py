@@ -58,7 +58,8 @@ def live_through(project, server, rng, dropped=0.6):
         triage={"daily_cap": TRIAGE_CAP},
         rca={"daily_cap": RCA_CAP},
     )
-    dead_from, down_from = (START + rng.randrange(60, 1100) * MINUTE for _ in range(2))
+    # The provider goes down before the cap can be reached, or nobody would call it.
+    dead_from, down_from = (START + rng.randrange(60, latest) * MINUTE for latest in (1100, 400))
     bursts = {service: START + timedelta(seconds=rng.randrange(3600, 80_000)) for service in SERVICES}
     bursts |= {"api-0": dead_from + 30 * MINUTE, "web-0": down_from + 30 * MINUTE}
     pending, times = arrivals(rng, bursts), tick_times(rng, dropped)
