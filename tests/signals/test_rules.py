@@ -82,3 +82,14 @@ def test_a_condition_firing_is_written_up(project):
 
     assert "card vault refused the token" in finding["note"]
     assert "deploy v42" in finding["note"]
+
+
+def test_a_trace_logged_line_by_line_is_quoted_by_its_heading_and_not_its_blank_lines(project):
+    Shop(project)
+    project.log("10:00", "10:20", 20, service="volumes")
+    for row in ("no host fits", "", "Traceback:", "in schedule", "", "in pick", "in weigh", ""):
+        project.log("10:12", "10:20", 2, service="volumes", level="error", message=f"scheduler {row}")
+
+    [signal] = project.json("summary", "watch", "--now", "2027-01-02T10:20:00Z")["signals"]
+
+    assert signal["line"]["message"] == "scheduler no host fits"

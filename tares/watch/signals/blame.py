@@ -18,20 +18,21 @@ _CRASH = re.compile(
 _CRASH_WEIGHT = 10
 """In score: as much as ten times the errors."""
 _NAMES_A_FAILURE = re.compile(r"(?:Error|Exception): |\b(?:[Ff]ailed|[Ee]rror|[Uu]nable|[Cc]annot|[Cc]ould not) ")
+_INDENTED = re.compile(r"\S*\s\s|\s")
+"""Also after the name of a logger."""
 _EXAMINED = 4000
 
 
 def tells_most(lines: Sequence[Line], pattern: str) -> Line | None:
-    """Of lines logged in one instant. They may be a stack trace, whose commonest pattern is a mere frame."""
+    """Of lines logged in one instant. They may be a stack trace, whose commonest pattern is a frame or a blank line."""
     traced = len({line.pattern for line in lines}) >= 5
 
-    def worth(line: Line) -> tuple[bool, bool, bool]:
+    def worth(line: Line) -> tuple[bool, bool, int]:
         text = line.message[:_EXAMINED]
-        return (
-            traced and bool(_CRASH.search(text)),
-            traced and bool(_NAMES_A_FAILURE.search(text)),
-            line.pattern == pattern,
-        )
+        crash, failure = (traced and bool(regex.search(text)) for regex in (_CRASH, _NAMES_A_FAILURE))
+        if crash or failure or not traced:
+            return crash, failure, line.pattern == pattern
+        return False, False, 0 if _INDENTED.match(text) else len(text.split())
 
     return max(lines, key=worth, default=None)
 
