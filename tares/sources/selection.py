@@ -11,9 +11,9 @@ from tares.core.time import Window
 from tares.sources.columns import BUILT_IN, column, passes
 from tares.sources.engine import cursor
 from tares.sources.feed import Feed
-from tares.sources.patterns import pattern_sql
+from tares.sources.patterns import PATTERN_LENGTH, pattern_sql
 from tares.sources.shown import Shown
-from tares.sources.sql import NO_TEXT, during, holds, spelled
+from tares.sources.sql import NO_TEXT, during, holds, replaced, spelled
 
 EXAMPLE = "pattern, message, dialect, status"
 _NO_EVENTS = f"""SELECT 0 AS part, 0 AS block, 0 AS position, NULL::TIMESTAMPTZ AS time, false AS error,
@@ -28,6 +28,7 @@ class Selection:
         self._shown = shown
         self._parts = [(part, cut) for part in feed.parts if (cut := part.window.overlap(window))]
         self._columns = {name for part in feed.parts for name in part.plan.columns}
+        self._of_database = any(part.plan.dialect for part in feed.parts)
         self._conditions = ["true"]
         self._on_patterns = ["true"]
         self._filtered: list[str] = []
@@ -54,7 +55,8 @@ class Selection:
         ] or [f"{_NO_EVENTS} {''.join(f', {_absent(name)} AS {name}' for name in extra)} WHERE false"]
         rows = f"SELECT * FROM ({' UNION ALL '.join(selects)}) WHERE {' AND '.join(self._conditions)}"
         if PATTERN in (*columns, *self._filtered):
-            return f"SELECT * FROM ({with_patterns(rows)}) WHERE {' AND '.join(self._on_patterns)}"
+            patterned = _with_query_patterns(rows) if self._of_database else with_patterns(rows)
+            return f"SELECT * FROM ({patterned}) WHERE {' AND '.join(self._on_patterns)}"
         return rows
 
     def _test(self, condition: Filter, name: str) -> str:
@@ -82,6 +84,21 @@ def with_patterns(rows: str) -> str:
     return (
         f"SELECT * REPLACE (coalesce(pattern, {pattern_sql('message', 'dialect', 'status')}) AS pattern) FROM ({rows})"
     )
+
+
+def _with_query_patterns(rows: str) -> str:
+    """Normalising a query is slow, so it is done once for all the messages that differ only in their numbers."""
+    ones = replaced("message", r"\b[0-9]+\b", "1")
+    # A long message is cut before its pattern is made, and shorter numbers would move the cut.
+    shape = f"CASE WHEN status IS NULL AND strlen(message) <= {2 * PATTERN_LENGTH} THEN {ones} END"
+    own = pattern_sql("message", "dialect", "status")
+    return f"""
+        WITH shaped AS MATERIALIZED (SELECT *, {shape} AS shape FROM ({rows})),
+        shapes AS (
+            SELECT shape, kind, {pattern_sql("shape", "kind", NO_TEXT)} AS shared
+            FROM (SELECT DISTINCT shape, dialect AS kind FROM shaped))
+        SELECT shaped.* EXCLUDE (shape) REPLACE (coalesce(pattern, shared, {own}) AS pattern)
+        FROM shaped LEFT JOIN shapes ON shaped.shape = shapes.shape AND dialect = kind"""
 
 
 def _absent(name: str) -> str:
