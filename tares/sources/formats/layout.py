@@ -165,13 +165,16 @@ def text_table(text: str) -> pyarrow.Table:
     return pyarrow.table({"text": pyarrow.array([text], pyarrow.string())})
 
 
+def unfolded(rows: str) -> str:
+    """With the line breaks inside each record put back."""
+    restored = f"replace(regexp_replace(line, '{FOLD}+$', ''), '{FOLD}', chr(10))"
+    return f"SELECT * REPLACE (CASE WHEN contains(line, '{FOLD}') THEN {restored} ELSE line END AS line) FROM ({rows})"
+
+
 class Multiline(Layout):
     """A line that begins like `continues` belongs to the record before it."""
 
-    rows = f"""SELECT * REPLACE (
-        CASE WHEN contains(line, '{FOLD}') THEN replace(regexp_replace(line, '{FOLD}+$', ''), '{FOLD}', chr(10))
-        ELSE line END AS line
-    ) FROM ({Layout.rows})"""
+    rows = unfolded(Layout.rows)
 
     def __init__(self, name: str, parse: Parse, continues: str = INDENTED) -> None:
         super().__init__(name, parse)

@@ -8,13 +8,17 @@ import pyarrow
 
 from tares.sources import times
 from tares.sources.blocks import Stream, to_text
-from tares.sources.formats.layout import FOLD, Fields, Head, Layout, Multiline, named, text_table
+from tares.sources.formats.layout import FOLD, Fields, Head, Layout, named, unfolded
 from tares.sources.sql import Query, first_of, literal
 
 _BANNER = r"\S.*, Version: .* started with:\n(?:(?i:tcp port):.*\n)?(?:Time\s+Id\s+Command\s+Argument\n?)?"
 _HEADER = r"^(?:(?:#.*|(?i:use) .*;|SET .*timestamp=.*|)\n)*"
 _GENERAL = r".*\d (?:Connect|Query)\t"
 _AFTER_A_QUERY = re.compile(f"({FOLD}(?:[^#{FOLD}]|# admin)[^{FOLD}\n]*+){FOLD}(?=# (?:Thread_id|Query_time): )")
+_AFTER_A_TIME = re.compile(f"(\n# Time: [^\n{FOLD}]*)(\n)")
+# A line of a query may begin `use index (...)`.
+_CARRIED = {"last_time": f"# Time: (?P<time>[^\n{FOLD}#]+)", "last_use": f"use (?P<database>[^\n{FOLD};(]+);"}
+_LONGEST_CARRIED = 200
 START = "# (?:Time|User@Host): "
 
 
@@ -25,34 +29,40 @@ def is_slow_log(head: Head) -> bool:
 
 
 class SlowLog(Layout):
-    """The server names the time and the database only when they change, so each block is told the last ones."""
+    """The server names the time and the database only when they change, so each entry is told the last ones."""
 
-    rows = Multiline.rows
+    rows = unfolded("FROM blocks")
     _LAST_START = re.compile(rb"(?s:.*)\n(?!# Time: ).*\n(?=# Time: |# User@Host: )")
 
     def __init__(self) -> None:
         super().__init__("mysql_slow", partial(parse, in_file=True))
-        self._last: dict[str, str | None] = {"\n# Time: ": None, "\nuse ": None}
+        self._last: dict[str, str | None] = dict.fromkeys(_CARRIED)
 
     def cut(self, data: bytes) -> int:
         found = self._LAST_START.match(data)
         return found.end() if found else 0
 
     def read(self, stream: Stream) -> Iterable[pyarrow.Table]:
-        earlier = [pyarrow.array([line], "string") for line in self._last.values()]
-        table = text_table(self.fold(self._next_text(stream)))
-        return [table.append_column("earlier_time", earlier[0]).append_column("earlier_use", earlier[1])]
+        import pyarrow.compute as pc  # Slow to import. A window function would be slower still: it sorts whole entries.
+
+        entries = pc.split_pattern(pyarrow.array([self.fold(self._next_text(stream))]), "\n").flatten()
+        columns = {"line": entries, "position": pyarrow.array(range(len(entries)), "int32")}
+        for name, regex in _CARRIED.items():
+            [given] = pc.extract_regex(entries, f"(?:^|{FOLD}){regex}").flatten()
+            carried = pc.fill_null_forward(pc.utf8_slice_codeunits(given, 0, _LONGEST_CARRIED))
+            columns[name] = carried.fill_null(pyarrow.scalar(self._last[name], "string"))
+            self._last[name] = columns[name][-1].as_py()
+        return [pyarrow.table(columns)]
 
     def skip(self, stream: Stream, offset: int) -> None:
         while stream.offset < offset and stream.peek(1):
-            self._next_text(stream)
+            text = self._next_text(stream)
+            for name, regex in _CARRIED.items():
+                if given := re.findall(f"\n{regex}", text):
+                    self._last[name] = given[-1][:_LONGEST_CARRIED]
 
     def _next_text(self, stream: Stream) -> str:
-        text = "\n" + to_text(stream.block(self.cut))
-        for start in self._last:
-            if (at := text.rfind(start)) >= 0:
-                self._last[start] = text[at : at + 300]
-        return text
+        return "\n" + to_text(stream.block(self.cut))
 
     def fold(self, text: str) -> str:
         if "started with:" in text:
@@ -64,7 +74,9 @@ class SlowLog(Layout):
         )
         if text.count("# Query_time: ") > text.count("# User@Host: "):  # Some entries begin further down.
             text = _AFTER_A_QUERY.sub("\\1\n", text)
-        return re.sub(f"(\n# Time: [^\n{FOLD}]*)\n", rf"\1{FOLD}", text)
+        parts = _AFTER_A_TIME.split(text)  # `sub` would run Python for each match, to fill in the group.
+        parts[2::3] = FOLD * (len(parts) // 3)
+        return "".join(parts)
 
 
 def parse(query: Query, line: str, head: Head, *, in_file: bool = False) -> Fields:
@@ -74,13 +86,8 @@ def parse(query: Query, line: str, head: Head, *, in_file: bool = False) -> Fiel
         found = query.captured(text, f"{re.escape(mark)}[^\\n{end}]*")
         return query.unless(f"substr({found}, {len(mark) + 1})")
 
-    def carried(mark: str, end: str, earlier: str) -> tuple[str, str]:
-        own = query.let(after(header, mark, end))
-        latest = f"last_value({own} IGNORE NULLS) OVER (PARTITION BY block ORDER BY position)"
-        return own, query.let(f"coalesce({latest}, {after(earlier, mark, end)})") if in_file else own
-
-    own_stamp, stamp = carried("# Time: ", "#", "earlier_time")
-    stamp = query.let(f"trim({stamp})")
+    own_stamp = query.let(after(header, "# Time: ", "#"))
+    stamp = query.let(f"trim({'last_time' if in_file else own_stamp})")
     old_style = times.formatted(stamp, "%y%m%d %H:%M:%S", "%y%m%d %H:%M:%S.%f")
     logged = query.let(
         f"CASE WHEN {stamp} LIKE '____-%' THEN {times.iso(stamp, head.source.timezone)} ELSE {old_style} END"
@@ -94,7 +101,7 @@ def parse(query: Query, line: str, head: Head, *, in_file: bool = False) -> Fiel
         hours_apart = f"abs(epoch({session}) - epoch({logged})) / 3600"
         as_logged = f"{own_stamp} NOTNULL OR coalesce({hours_apart} BETWEEN 0.4 AND 15, true)"
     took = query.let(f"TRY_CAST({after(header, 'Query_time: ')} AS DOUBLE)")
-    _, used = carried("\nuse ", ";", "earlier_use")
+    used = "last_use" if in_file else after(header, "\nuse ", ";")
     columns = {
         "database": f"replace({first_of(after(header, 'Schema: '), used)}, '`', '')",
         "user": first_of(after(header, "User@Host: ", r"\["), query.captured(header, r"User@Host: \[(\w+)", 1)),
