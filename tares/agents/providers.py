@@ -8,12 +8,11 @@ from msgspec import Struct
 from tares.agents import gateway
 from tares.catalog.endpoints import secret
 from tares.catalog.model import Provider
+from tares.catalog.presets import VENDORS
 from tares.core.errors import TaresError
 
 NO_KEY = "none"
 """Sent where the catalog names no key. Given nothing, litellm would send whichever one lies in the environment."""
-
-_VENDORS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
 
 
 class ProviderError(TaresError):
@@ -37,7 +36,7 @@ def warm_up() -> None:
 def base_url(provider: Provider) -> str | None:
     """None leaves it to litellm: the vendor's own address."""
     url = provider.base_url
-    if not url and provider.kind in _VENDORS:
+    if not url and provider.kind in VENDORS:
         vendor = provider.kind.upper()
         url = os.environ.get(f"{vendor}_BASE_URL") or os.environ.get(f"{vendor}_API_BASE")
     if not url:
@@ -71,7 +70,7 @@ def list_models(provider: Provider) -> list[str]:
         return []
     from tares.core.http import Http
 
-    url, key = base_url(provider) or _VENDORS[provider.kind], api_key(provider) or NO_KEY
+    url, key = base_url(provider) or VENDORS[provider.kind], api_key(provider) or NO_KEY
     path, headers, params = "models", {"Authorization": f"Bearer {key}"}, {}
     if provider.kind == "anthropic":
         path, headers, params = "v1/models", {"x-api-key": key, "anthropic-version": "2023-06-01"}, {"limit": 1000}

@@ -3,8 +3,9 @@
 import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from tares.catalog.model import PATTERN, Source
+from tares.catalog.model import PATTERN, Label, Measure, Source
 from tares.catalog.values import log_regex
 
 EVENT_FIELDS = {"message", "level", "error", PATTERN}
@@ -55,6 +56,16 @@ def measures_of(source: Source) -> set[str]:
     brought = (name for fields in _brought(source) for name in fields.measures)
     derived = [PAUSE] * (source.type in _PARSED and not source.measures)
     return {*(measure.name for measure in source.measures), *brought, *derived}
+
+
+def with_brought_fields(source: Source) -> Source:
+    """With the labels and measures that its connector brings, as if it had declared them."""
+    if not (brought := BY_TYPE.get(source.type)):
+        return source
+    declared = {label.name for label in source.labels}
+    labels = (*source.labels, *(Label(name=name, field=name) for name in brought.labels if name not in declared))
+    measures = source.measures or tuple(Measure(name=name, field=name) for name in brought.measures)
+    return replace(source, labels=labels, measures=measures)
 
 
 def _brought(source: Source) -> list[Fields]:

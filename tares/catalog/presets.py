@@ -50,3 +50,4 @@ PROVIDERS = {
     "openai": Provider(name="openai", kind="openai", api_key_env="OPENAI_API_KEY", default_model="gpt-6-luna"),
     "rules": Provider(name="rules", kind="rules"),
 }
+VENDORS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}

@@ -8,11 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+from msgspec import Struct
 
 from tares.core.http import Http, HttpError, Params
 
 PAGE = 100
 _REPOSITORY = re.compile(r"[\w.-]+/[\w.-]+", re.ASCII)
+
+
+class _Repository(Struct):
+    default_branch: str
 
 
 class GitHub(Http):
@@ -39,6 +44,10 @@ class GitHub(Http):
         self._signed_in = "Authorization" in sent
         base = f"{api.rstrip('/')}/repos/{self.repo}"
         super().__init__("GitHub", base, sent, ca_file=ca_file, timeout=timeout, give_up_at=give_up_at)
+
+    def default_branch(self) -> str:
+        repository: _Repository = self.get().json(_Repository)
+        return repository.default_branch
 
     def pages(self, path: str, params: Params | None = None, shape: Any = Any) -> Iterator[Any]:
         """Each page's JSON. The next is asked for only when the caller goes on."""

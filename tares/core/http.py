@@ -21,7 +21,7 @@ import tenacity
 
 from tares.core.errors import TaresError
 from tares.core.masking import Masker
-from tares.core.quoting import clip_between_words
+from tares.core.text import clip_between_words
 
 ATTEMPTS = 4
 FIRST_WAIT = 0.5

@@ -13,6 +13,13 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
+def clip_between_words(text: str, limit: int) -> str:
+    """For text that is not masked yet, so never inside a word: half of a secret would get past the mask."""
+    if len(text) <= limit:
+        return text
+    return text[:limit].rpartition(" ")[0].rstrip() + " …"
+
+
 def one_line(text: str, limit: int) -> str:
     return clip(" ".join(text[: limit * 20].split()), limit)
 

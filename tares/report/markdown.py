@@ -6,6 +6,9 @@ from collections.abc import Iterable, Sequence
 
 from tares.core.text import inert
 
+LONGEST_COMMENT = 60_000
+"""GitHub refuses a comment of over 65,536 characters."""
+
 # An underscore inside a word is no emphasis, and stays as it is so that names can be searched for.
 _SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=#]", re.IGNORECASE)
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")

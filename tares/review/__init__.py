@@ -1,1 +1,1 @@
-"""What a catalog change would do: plan and eval."""
+"""Ticks other than the scheduled one: previews, replays, runs by hand, plan, eval and doctor."""

@@ -11,6 +11,7 @@ from msgspec import Struct
 from tares.agents import mcp_servers, providers
 from tares.catalog.endpoints import secret
 from tares.catalog.model import Catalog, McpServer, Provider, Source
+from tares.catalog.presets import PROVIDERS
 from tares.catalog.secrets import masker_for, secret_names
 from tares.core.errors import TaresError
 from tares.core.masking import Masker
@@ -37,7 +38,7 @@ class Check(Struct, kw_only=True):
 def check_up(catalog: Catalog, now: datetime) -> Iterator[Check]:
     """Tried together, reported in order. One failure stops no other check."""
     masker = masker_for(catalog)
-    in_use = sorted({agent.provider for agent in catalog.agents.values()} | _declared_providers(catalog))
+    in_use = sorted({agent.provider for agent in catalog.agents.values()} | catalog.providers.keys() - PROVIDERS.keys())
 
     def run(check: Check, trial: Callable[[Check], None]) -> Check:
         try:
@@ -54,10 +55,6 @@ def check_up(catalog: Catalog, now: datetime) -> Iterator[Check]:
         trials += [("provider", name, partial(_try_provider, catalog.providers[name], catalog)) for name in in_use]
         trials += [("mcp_server", n, partial(_try_server, s, catalog, masker)) for n, s in catalog.mcp_servers.items()]
         yield from pool.map(lambda trial: run(Check(kind=trial[0], name=trial[1]), trial[2]), trials)
-
-
-def _declared_providers(catalog: Catalog) -> set[str]:
-    return catalog.providers.keys() - {"anthropic", "openai", "rules"}
 
 
 def _try_secret(check: Check) -> None:

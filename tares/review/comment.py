@@ -9,10 +9,9 @@ from tares.core.actions import about_event
 from tares.core.errors import TaresError
 from tares.core.github import GitHub
 from tares.core.text import clip
-from tares.report.markdown import code, fenced
+from tares.report.markdown import LONGEST_COMMENT, code, fenced
 
 _MARKER = "<!-- tares-review -->"
-_LONGEST_COMMENT = 60_000
 _LONGEST_OUTPUT = 15_000
 
 
@@ -38,8 +37,8 @@ def review_text(files: Sequence[Path]) -> str:
 
 def post(text: str) -> None:
     """Raises TaresError where it may not, as on a fork's pull request."""
-    if len(text) > _LONGEST_COMMENT:
-        text = f"This review is cut short; the job summary has all of it.\n\n{clip(text, _LONGEST_COMMENT)}"
+    if len(text) > LONGEST_COMMENT:
+        text = f"This review is cut short; the job summary has all of it.\n\n{clip(text, LONGEST_COMMENT)}"
     comment, thread = {"body": f"{_MARKER}\n{text}"}, f"issues/{_pull_request()}/comments"
     with GitHub() as github:
         earlier = (each for page in github.pages(thread, shape=list[_Comment]) for each in page)

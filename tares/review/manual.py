@@ -55,12 +55,10 @@ def run_by_hand(
 def _measure(
     agent: Agent, label: str, length: timedelta, context: WatchContext
 ) -> tuple[list[SourceRead], list[Signal]]:
-    """As a schedule trigger would. Borrowing a real one's name brings its baseline along."""
+    """As a schedule trigger would. It shares the baseline of any that has this key field and no filters."""
     names = tuple(source.name for source in context.catalog.sources_of(agent))
-    schedules = (t for t in context.catalog.triggers.values() if isinstance(t.condition, Schedule) and not t.filters)
-    name = next((t.name for t in schedules if (t.project, t.key_field) == (agent.project, label)), "")
     condition = Schedule(every=length, summary_by=(label,))
-    trigger = Trigger(name=name, project=agent.project, sources=names, key_field=label, condition=condition)
+    trigger = Trigger(name="", project=agent.project, sources=names, key_field=label, condition=condition)
     watching = look_at([Due(trigger, agent, dict.fromkeys(names))], context)
     reads = [fact for fact in watching.facts if isinstance(fact, SourceRead)]
     known = sorted(

@@ -7,11 +7,12 @@ from msgspec.structs import replace
 
 from tares.catalog.fields import PAUSE
 from tares.catalog.model import PATTERN, Filter, Label, Source
+from tares.catalog.values import texts
 from tares.sources.formats.layout import Fields, Head, Layout
 from tares.sources.formats.trace_ids import trace_id
 from tares.sources.literals import DIALECTS
 from tares.sources.patterns import pattern_sql
-from tares.sources.sql import NO_TEXT, Query, captured, first_of, holds, literal, literals, matches, replaced, spelled
+from tares.sources.sql import NO_TEXT, Query, captured, first_of, holds, literal, literals, matches, replaced
 from tares.sources.times import GUESSED_YEAR
 
 _SPELLINGS = {
@@ -179,5 +180,5 @@ def passes(condition: Filter, value: str, *, numeric: bool) -> str:
             ranks = " ".join(f"WHEN '{level}' THEN {rank}" for level, rank in _RANKS.items())
             return holds(condition, f"CASE {value} {ranks} END")
         spell = "(?i){}".format if condition.op == "regex" else str if condition.op == "contains" else canonical_level
-        condition = replace(condition, value=tuple(map(spell, spelled(condition.value))))
+        condition = replace(condition, value=tuple(map(spell, texts(condition.value))))
     return holds(condition, value, numeric=numeric)

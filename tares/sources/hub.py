@@ -8,10 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from msgspec.structs import replace
-
-from tares.catalog.fields import BY_TYPE
-from tares.catalog.model import Catalog, Label, Measure, Source
+from tares.catalog.fields import with_brought_fields
+from tares.catalog.model import Catalog, Source
 from tares.core.errors import UsageError
 from tares.core.masking import Masker
 from tares.sources.columns import filtered_fields
@@ -75,7 +73,7 @@ class Sources:
             return self._open_ones.enter_context(closing(reader))
         from tares.sources.connectors import connector_for
 
-        source = _with_brought_fields(source)
+        source = with_brought_fields(source)
         if connector := connector_for(source):
             feed: Feed = FetchedFeed(source, self._now, filtered, self._catalog.root, connector, self._give_up_at)
         else:
@@ -90,12 +88,3 @@ def reader_of(source: Source, files: Sequence[LogFile], masker: Masker, now: dat
     """Reads the given files with a source's settings, whatever its own `path` or type."""
     with closing(FileFeed(source, now, set(), lambda: files)) as feed:
         yield LocalReader(source, feed, masker)
-
-
-def _with_brought_fields(source: Source) -> Source:
-    if not (brought := BY_TYPE.get(source.type)):
-        return source
-    declared = {label.name for label in source.labels}
-    labels = (*source.labels, *(Label(name=name, field=name) for name in brought.labels if name not in declared))
-    measures = source.measures or tuple(Measure(name=name, field=name) for name in brought.measures)
-    return replace(source, labels=labels, measures=measures)

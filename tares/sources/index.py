@@ -1,7 +1,6 @@
 """What a tick remembers about log files, so that the next can skip their past: offsets and times, never text."""
 
 import hashlib
-import os
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from tares.core.time import Window
+from tares.state.files import write_atomically
 
 _PROBES = 32
 _PROBE_BYTES = 512
@@ -92,7 +92,4 @@ def save_index(path: Path, index: Index) -> None:
     if not (index.files or index.sparse):
         path.unlink(missing_ok=True)
         return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{os.getpid()}.tmp")
-    draft.write_bytes(msgspec.json.encode(index, order="sorted"))
-    draft.replace(path)
+    write_atomically(path, msgspec.json.encode(index, order="sorted"))

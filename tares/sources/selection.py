@@ -6,6 +6,7 @@ from functools import partial
 import pyarrow
 
 from tares.catalog.model import PATTERN, Filter
+from tares.catalog.values import texts
 from tares.core.masking import has_mask
 from tares.core.time import Window
 from tares.sources.columns import BUILT_IN, column, passes
@@ -13,7 +14,7 @@ from tares.sources.engine import cursor
 from tares.sources.feed import Feed
 from tares.sources.patterns import PATTERN_LENGTH, pattern_sql
 from tares.sources.shown import Shown
-from tares.sources.sql import NO_TEXT, during, holds, replaced, spelled
+from tares.sources.sql import NO_TEXT, during, holds, replaced
 
 EXAMPLE = "pattern, message, dialect, status"
 _NO_EVENTS = f"""SELECT 0 AS part, 0 AS block, 0 AS position, NULL::TIMESTAMPTZ AS time, false AS error,
@@ -60,7 +61,7 @@ class Selection:
         return rows
 
     def _test(self, condition: Filter, name: str) -> str:
-        values = spelled(condition.value)
+        values = texts(condition.value)
         if name == PATTERN:
             examples = self.db.execute(
                 f"SELECT pattern, min(message), min(dialect), min(status) FROM ({self.rows(PATTERN)}) GROUP BY pattern"

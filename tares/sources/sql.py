@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 
-from tares.catalog.model import Filter, Scalar
+from tares.catalog.model import Filter
+from tares.catalog.values import texts
 from tares.core.time import Window
 
 NO_TEXT = "NULL::VARCHAR"
@@ -18,8 +19,8 @@ def literal(text: str) -> str:
     return "(" + quoted.replace("\0", "' || chr(0) || '") + ")" if "\0" in text else quoted
 
 
-def literals(texts: Iterable[str]) -> str:
-    return ", ".join(map(literal, texts))
+def literals(values: Iterable[str]) -> str:
+    return ", ".join(map(literal, values))
 
 
 def instant(moment: datetime) -> str:
@@ -48,15 +49,9 @@ def replaced(text: str, regex: str, replacement: str) -> str:
     return f"regexp_replace({text}, {literal(regex)}, {literal(replacement)}, 'g')"
 
 
-def spelled(value: Scalar | tuple[Scalar, ...]) -> list[str]:
-    """A filter's values as a log would write them."""
-    values = value if isinstance(value, tuple) else (value,)
-    return [str(each).lower() if isinstance(each, bool) else str(each) for each in values]
-
-
 def holds(condition: Filter, column: str, *, numeric: bool = False) -> str:
     """True or false, never NULL. `numeric` says that the column holds numbers, so that 5 equals 5.0."""
-    values = spelled(condition.value)
+    values = texts(condition.value)
     if not values:
         return "false"
     text, number = f"CAST({column} AS VARCHAR)", f"TRY_CAST({column} AS DOUBLE)"

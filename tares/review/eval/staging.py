@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from tares.catalog.fields import BY_TYPE, Fields
-from tares.catalog.model import Catalog, Label, Measure, Source
+from tares.catalog.fields import with_brought_fields
+from tares.catalog.model import Catalog, Source
 from tares.core.time import rfc3339
 from tares.review.eval.cases import Case, Events, Logs
 from tares.review.offline import Offline, offline
@@ -34,13 +34,9 @@ def stage(catalog: Catalog, case: Case, scratch: Path) -> Offline:
 
 def _as_file(source: Source, logs: Logs) -> Source:
     """What a connector would have brought by itself has to be declared."""
-    brought = BY_TYPE.get(source.type, Fields())
-    labels = {name: Label(name=name, field=name) for name in brought.labels} | {it.name: it for it in source.labels}
-    measures = {name: Measure(name=name, field=name) for name in brought.measures}
-    measures |= {measure.name: measure for measure in source.measures}
     if source.sparse is None and source.type != "file" and (connector := connector_for(source)):
         source = replace(source, sparse=connector.sparse)
-    source = replace(source, type="file", path=logs.path, labels=(*labels.values(),), measures=(*measures.values(),))
+    source = replace(with_brought_fields(source), type="file", path=logs.path)
     if logs.events is None:
         return source
     return replace(source, format="auto", regex=None, time=_TIME, time_format=None)

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from tares.catalog.model import Agent, Catalog, Endpoint, McpServer, Notify, Provider, Source
+from tares.catalog.presets import VENDORS
 from tares.catalog.secrets import AWS_VARIABLES, credentials_of
-
-_VENDORS = {"anthropic": "api.anthropic.com", "openai": "api.openai.com"}
 
 
 def programs(catalog: Catalog) -> dict[str, Source | McpServer]:
@@ -53,9 +52,8 @@ def _clients(catalog: Catalog) -> Iterator[tuple[str, Source | McpServer | Notif
 
 
 def _model_host(provider: Provider, agent: Agent) -> str:
-    if provider.base_url:
-        return _host(provider.base_url)
-    return _VENDORS.get(provider.kind) or f"litellm's route {str(agent.model).partition('/')[0]}"
+    url = provider.base_url or VENDORS.get(provider.kind)
+    return _host(url) if url else f"litellm's route {str(agent.model).partition('/')[0]}"
 
 
 def _destination(entry: Source | McpServer | Notify) -> str:

@@ -6,9 +6,6 @@ from msgspec import Struct
 
 from tares.report import markdown
 
-MAX_COMMENT = 60_000
-"""GitHub refuses a comment of over 65,536 characters."""
-
 
 class Heading(Struct):
     text: str
@@ -57,7 +54,7 @@ def as_markdown(blocks: list[Block]) -> str:
     for previous, block in zip([None, *blocks], blocks, strict=False):
         gap = "\n" if isinstance(block, Item) and isinstance(previous, Item) else "\n\n"
         piece = gap + _markdown(block)
-        if len(text) + len(piece) > MAX_COMMENT:
+        if len(text) + len(piece) > markdown.LONGEST_COMMENT:
             return f"{text.lstrip()}\n\n**The rest is too long for a comment.** Run `tares plan` to see all of it."
         text += piece
     return text.lstrip()

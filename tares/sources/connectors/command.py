@@ -12,7 +12,7 @@ from typing import BinaryIO
 from tares.catalog.endpoints import child_environment
 from tares.catalog.model import Source
 from tares.core.errors import SourceError
-from tares.core.quoting import clip_between_words
+from tares.core.text import clip_between_words
 from tares.core.time import Window, rfc3339
 from tares.sources.connector import Connector, FetchContext, LogFile
 from tares.sources.connectors.shared import as_source_error, check_size

@@ -6,7 +6,7 @@ import msgspec
 
 from tares.core.errors import SourceError
 from tares.core.http import Http, Params
-from tares.core.quoting import clip_between_words
+from tares.core.text import clip_between_words
 from tares.core.time import DAY, EPOCH, Window
 
 _Result = TypeVar("_Result")

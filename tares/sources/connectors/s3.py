@@ -13,7 +13,7 @@ from pyarrow import ArrowException, fs
 from tares.catalog.endpoints import secret
 from tares.catalog.model import Source
 from tares.core.errors import SourceError
-from tares.core.quoting import clip_between_words
+from tares.core.text import clip_between_words
 from tares.core.time import DAY, HOUR, MINUTE, Window, floor_to
 from tares.sources.connector import Connector, FetchContext, LogFile
 from tares.sources.connectors.shared import as_source_error, check_size

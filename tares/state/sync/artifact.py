@@ -49,10 +49,6 @@ class _Run(Struct):
     head_branch: str | None
 
 
-class _Repository(Struct):
-    default_branch: str
-
-
 def pull_artifact(
     store: Store, workflow: str | None, now: datetime, warn: Callable[[str], None], *, prune: bool
 ) -> bool:
@@ -81,7 +77,7 @@ def pull_artifact(
 
 
 def _newest_first(github: GitHub, workflow: str) -> Iterator[_Artifact]:
-    branch = github.get().json(_Repository).default_branch
+    branch = github.default_branch()
     pages = github.pages("actions/artifacts", {"name": NAME}, _Listing)
     named = [artifact for page in pages for artifact in page.artifacts if artifact.name == NAME]
     for artifact in sorted(named, key=lambda each: (each.created_at, each.id), reverse=True):

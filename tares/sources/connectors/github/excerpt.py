@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from itertools import chain
 
-from tares.core.quoting import clip_between_words
+from tares.core.text import clip_between_words
 
 MOST_LINES = 36
 _LINE_LENGTH = 300

@@ -23,10 +23,6 @@ class User(Struct):
     login: str | None = None
 
 
-class _Repository(Struct):
-    default_branch: str
-
-
 def matches(patterns: Iterable[str], *names: str | None) -> bool:
     wanted = [pattern.lower() for pattern in patterns]
     return any(name.lower() == each or fnmatchcase(name.lower(), each) for each in wanted for name in names if name)
@@ -45,7 +41,7 @@ class Scope:
     @cached_property
     def branches(self) -> tuple[str, ...]:
         """Names or globs."""
-        return self.source.branches or (self.github.get().json(_Repository).default_branch,)
+        return self.source.branches or (self.github.default_branch(),)
 
     @property
     def named_branches(self) -> list[str]:

@@ -12,7 +12,7 @@ from tares.catalog.endpoints import connect
 from tares.catalog.model import Source
 from tares.core.errors import SourceError
 from tares.core.http import Http, HttpError
-from tares.core.quoting import clip_between_words
+from tares.core.text import clip_between_words
 
 Json = dict[str, Any]
 NOTHING: Json = {"match_none": {}}

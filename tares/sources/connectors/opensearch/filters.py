@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from tares.catalog import values
 from tares.catalog.model import PATTERN, Filter, Label, Measure, Source
 from tares.core.errors import SourceError
 from tares.core.masking import has_mask
@@ -16,7 +17,6 @@ from tares.sources.connectors.opensearch.fields import Fields
 from tares.sources.connectors.opensearch.patterns import Patterns
 from tares.sources.connectors.opensearch.values import label_values, passing
 from tares.sources.shown import Shown
-from tares.sources.sql import spelled
 
 _ORDERINGS = ("gt", "gte", "lt", "lte")
 _MOST_TERMS = 65_536
@@ -60,7 +60,7 @@ class Queries:
             return self._number(condition, self._fields.measures[name], among)
         if name == "error":
             errors = self.errors(window)
-            wanted = {value.lower() for value in spelled(condition.value)}
+            wanted = {value.lower() for value in values.texts(condition.value)}
             return any_of([query for flag, query in (("true", errors), ("false", none_of(errors))) if flag in wanted])
         if name == PATTERN:
             return self._pattern(condition, among)
@@ -76,7 +76,7 @@ class Queries:
             return _EVERYTHING if passing(condition, {0: label.const}) else NOTHING
         if not (field := self._fields.countable(label.field)):
             return NOTHING
-        wanted = spelled(condition.value)
+        wanted = values.texts(condition.value)
         as_shown = any(has_mask(value) or "…" in value for value in wanted)
         if not (as_shown or label.regex or condition.field == "level"):
             if self._fields.is_number(field) and condition.op not in ("contains", "regex"):
@@ -111,7 +111,7 @@ class Queries:
         return scripts.has_shape(self._patterns.shape, shapes) if shapes else NOTHING
 
     def _text(self, condition: Filter, paths: list[str]) -> Json:
-        wanted = spelled(condition.value)
+        wanted = values.texts(condition.value)
         if condition.op in ("eq", "in"):
             return scripts.equals(paths, wanted)
         if condition.op == "regex":
@@ -129,7 +129,7 @@ class Queries:
 
 def _compared(condition: Filter, field: str, scale: float) -> Json:
     numbers = [
-        value for value in spelled(condition.value) if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?", value)
+        value for value in values.texts(condition.value) if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?", value)
     ]
     bounds = (condition.op,) if condition.op in _ORDERINGS else ("gte", "lte")
     return any_of([{"range": {field: dict.fromkeys(bounds, n if scale == 1 else float(n) / scale)}} for n in numbers])

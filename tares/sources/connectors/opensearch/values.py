@@ -6,8 +6,9 @@ from typing import TypeVar
 import pyarrow
 
 from tares.catalog.model import Filter, Label, Scalar
+from tares.catalog.values import text
 from tares.sources.engine import cursor
-from tares.sources.sql import captured, holds, spelled
+from tares.sources.sql import captured, holds
 
 _Stored = TypeVar("_Stored")
 
@@ -20,7 +21,7 @@ def _each(expression: str, texts: Collection[str | None]) -> list[str | None]:
 
 def label_values(label: Label, stored: Collection[Scalar]) -> dict[Scalar, str | None]:
     """Not yet masked."""
-    texts: list[str | None] = [spelled(value)[0] or None for value in stored]
+    texts: list[str | None] = [text(value) or None for value in stored]
     return dict(zip(stored, _each(captured("text", label.regex), texts) if label.regex else texts, strict=True))
 
 
