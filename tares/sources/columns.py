@@ -54,6 +54,9 @@ class Plan:
     columns: frozenset[str]
     names: tuple[str, ...]
     sparse: bool
+    has_all_patterns: bool
+    has_dialects: bool
+    """Whether a database may have written some of its lines."""
     dialect: str | None
     """Set when the file is a database's log, whose unreadable lines hold literals too."""
 
@@ -101,7 +104,7 @@ def plan(layout: Layout, head: Head, filtered: Collection[str], *, all_patterns:
         "position": "CAST(position AS INTEGER)",
         "time": time,
         "unreadable": f"CASE WHEN {unreadable} THEN line END",
-        "excluded": " OR ".join(any_of(source.exclude)) or "false",
+        "excluded": f"coalesce({' OR '.join(any_of(source.exclude)) or 'false'}, false)",
         "error": error,
         "level": level,
         "status": status,
@@ -121,6 +124,8 @@ def plan(layout: Layout, head: Head, filtered: Collection[str], *, all_patterns:
         columns=frozenset(columns),
         names=tuple(fields.names),
         sparse=fields.sparse,
+        has_all_patterns=all_patterns,
+        has_dialects=dialect != NO_TEXT,
         dialect=next(
             (name for name in DIALECTS if literal(name) in fields.dialect and "database" in fields.labels), None
         ),

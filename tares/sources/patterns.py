@@ -1,7 +1,7 @@
 """A message's pattern: its first line with the variable parts masked, or its query without the literals."""
 
 from tares.sources.literals import NUMBER, STATEMENT
-from tares.sources.sql import matches, replaced
+from tares.sources.sql import NO_TEXT, matches, replaced
 
 PATTERN_LENGTH = 300
 
@@ -27,9 +27,9 @@ def pattern_sql(message: str, dialect: str, status: str) -> str:
     text = replaced(head, _VARIABLE, "<*>")
     query = replaced(replaced(f"left({message}, 8000)", _AROUND_QUERY, ""), _LITERAL, "?")
     query = replaced(replaced(query, r"(?s)(?:\s|/\*.*?\*/|--[^\n]*)+", " "), f"{_LIST}(?: ?, ?{_LIST})*", "(?)")
-    return f"""CASE
-        WHEN {dialect} = 'mysql' OR ({dialect} = 'postgres' AND {matches(message, f"^{STATEMENT}")})
-            THEN coalesce(nullif(trim({query}, '; '), ''), '(empty query)')
+    of_query = f"""WHEN {dialect} = 'mysql' OR ({dialect} = 'postgres' AND {matches(message, f"^{STATEMENT}")})
+        THEN coalesce(nullif(trim({query}, '; '), ''), '(empty query)')"""
+    return f"""CASE {of_query if dialect != NO_TEXT else ""}
         WHEN suffix({message}, ' ' || {status})
             THEN regexp_replace({text}, ' (<\\*>|[a-z_]+)$', '') || ' ' || {status}
         ELSE {text} END"""

@@ -11,7 +11,7 @@ from tares.catalog.model import PATTERN
 from tares.core.records import Line
 from tares.sources.columns import column
 from tares.sources.seam import Pick, Sample
-from tares.sources.selection import EXAMPLE, Selection, with_patterns
+from tares.sources.selection import EXAMPLE, Selection
 from tares.sources.shown import MASKED_LENGTH, Shown
 
 _ORDER = "time, part, block, position"
@@ -39,7 +39,8 @@ class Sampler:
             return self._representative(limit)
         rows = self._selection.rows(*self._extra)
         picked = f"FROM ({rows}) ORDER BY {_ORDER if pick == 'oldest' else _NEWEST_FIRST} LIMIT {limit}"
-        found = db.execute(f"SELECT {self._columns} FROM ({with_patterns(picked)}) ORDER BY {_ORDER}").fetchall()
+        patterned = self._selection.with_patterns(picked)
+        found = db.execute(f"SELECT {self._columns} FROM ({patterned}) ORDER BY {_ORDER}").fetchall()
         matched = len(found) if len(found) < limit else db.execute(f"SELECT count(*) FROM ({rows})").fetchall()[0][0]
         patterns = self._shown.patterns([row[:4] for row in found])
         return Sample(tuple(self._line(row, patterns[row[0]]) for row in found), matched)

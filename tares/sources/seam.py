@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 Pick = Literal["representative", "newest", "oldest"]
 """`representative` gives the first line of each pattern with its count: errors first, then the rarest."""
 
+ERRORS = Filter("error", "eq", True)
+
 
 @dataclass(frozen=True)
 class Reading:

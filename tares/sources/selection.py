@@ -13,6 +13,7 @@ from tares.sources.columns import BUILT_IN, column, passes
 from tares.sources.engine import cursor
 from tares.sources.feed import Feed
 from tares.sources.patterns import PATTERN_LENGTH, pattern_sql
+from tares.sources.seam import ERRORS
 from tares.sources.shown import Shown
 from tares.sources.sql import NO_TEXT, during, holds, replaced
 
@@ -56,12 +57,23 @@ class Selection:
         ] or [f"{_NO_EVENTS} {''.join(f', {_absent(name)} AS {name}' for name in extra)} WHERE false"]
         rows = f"SELECT * FROM ({' UNION ALL '.join(selects)}) WHERE {' AND '.join(self._conditions)}"
         if PATTERN in (*columns, *self._filtered):
-            patterned = _with_query_patterns(rows) if self._of_database else with_patterns(rows)
-            return f"SELECT * FROM ({patterned}) WHERE {' AND '.join(self._on_patterns)}"
+            return f"SELECT * FROM ({self.with_patterns(rows)}) WHERE {' AND '.join(self._on_patterns)}"
         return rows
+
+    def with_patterns(self, rows: str) -> str:
+        """Merely planning the patterns takes longer than most queries, so it is left out where the scan made them."""
+        if "error" in self._conditions or all(part.plan.has_all_patterns for part, _ in self._parts):
+            return rows
+        if self._of_database:
+            return _with_query_patterns(rows)
+        dialect = "dialect" if any(part.plan.has_dialects for part, _ in self._parts) else NO_TEXT
+        pattern = pattern_sql("message", dialect, "status")
+        return f"SELECT * REPLACE (coalesce(pattern, {pattern}) AS pattern) FROM ({rows})"
 
     def _test(self, condition: Filter, name: str) -> str:
         values = texts(condition.value)
+        if name == "error" and condition == ERRORS:
+            return name  # The commonest filter, which would otherwise be compared as text.
         if name == PATTERN:
             examples = self.db.execute(
                 f"SELECT pattern, min(message), min(dialect), min(status) FROM ({self.rows(PATTERN)}) GROUP BY pattern"
@@ -79,12 +91,6 @@ class Selection:
         self.db.register(table, pyarrow.table([list(pairs), list(pairs.values())], schema=schema))
         absent = f" OR {name} IS NULL" if condition.op == "neq" else ""
         return f"({name} IN (SELECT stored FROM {table} WHERE {holds(condition, 'shown')}){absent})"
-
-
-def with_patterns(rows: str) -> str:
-    return (
-        f"SELECT * REPLACE (coalesce(pattern, {pattern_sql('message', 'dialect', 'status')}) AS pattern) FROM ({rows})"
-    )
 
 
 def _with_query_patterns(rows: str) -> str:

@@ -50,7 +50,10 @@ def replaced(text: str, regex: str, replacement: str) -> str:
 
 
 def holds(condition: Filter, column: str, *, numeric: bool = False) -> str:
-    """True or false, never NULL. `numeric` says that the column holds numbers, so that 5 equals 5.0."""
+    """NULL counts as false: a bare test is one that DuckDB can apply while it scans.
+
+    `numeric` says that the column holds numbers, so that 5 equals 5.0.
+    """
     values = texts(condition.value)
     if not values:
         return "false"
@@ -66,7 +69,7 @@ def holds(condition: Filter, column: str, *, numeric: bool = False) -> str:
         test = f"{number} IN ({numbers})"
     else:
         test = f"{text} IN ({literals(values)})"
-    return f"{'NOT ' * (condition.op == 'neq')}coalesce({test}, false)"
+    return f"NOT coalesce({test}, false)" if condition.op == "neq" else f"({test})"
 
 
 class Query:
