@@ -1,7 +1,7 @@
 """An incident with everything that its card and its page show."""
 
-from collections.abc import Callable
-from datetime import timedelta
+from collections.abc import Callable, Mapping
+from datetime import datetime, timedelta
 from itertools import groupby
 
 from msgspec import Struct
@@ -37,7 +37,10 @@ class Card(Struct, frozen=True):
     def quote(self) -> Line | None:
         """The first cited error that is a sentence, which a bare `GET /pay HTTP/1.1` is not; else the first line."""
         telling = (line for line in self.lines if line.error and len(line.message.split()) >= _WORDS_IN_A_SENTENCE)
-        return next(telling, self.lines[0] if self.lines else None)
+        line = next(telling, self.lines[0] if self.lines else None)
+        # An ordinary line says nothing about there being too few or too many of them.
+        counted = bool(self.signals) and self.signals[0].kind in ("silent", "volume")
+        return None if line is None or line.message in self.incident.headline or (counted and not line.error) else line
 
     @property
     def healthy_for(self) -> timedelta:
@@ -57,20 +60,26 @@ class Shelf(Struct, frozen=True):
 
 
 def cards_of(ledger: Ledger, evidence_of: Callable[[str], Evidence]) -> list[Card]:
-    """Open ones first, then the newest. Signals that an agent later found to be nothing get no card."""
-    incidents = [each for each in ledger.incidents.values() if each.findings or each.unreviewed]
-    groups: dict[tuple[bool, str], list[Incident]] = {}
-    for incident in incidents:
-        groups.setdefault(_group_of(incident), []).append(incident)
-    newest_first = sorted(groups.values(), key=lambda group: max(i.closed or i.opened for i in group), reverse=True)
-    open_first = sorted(newest_first, key=lambda group: group[0].closed is not None)
-    return [_card(evidence_of, ledger, incident) for group in open_first for incident in group]
+    """Broken, then recovering, then closed; newest first. Signals that an agent found to be nothing get no card."""
+    by_run: dict[str, list[Finding]] = {}
+    for finding in ledger.findings.values():
+        by_run.setdefault(finding.run, []).append(finding)
+    groups: dict[tuple[bool, str], list[Card]] = {}
+    for incident in ledger.incidents.values():
+        if incident.findings or incident.unreviewed:
+            groups.setdefault(_group_of(incident), []).append(_card(evidence_of, ledger, by_run, incident))
+    return [card for group in sorted(groups.values(), key=_urgency, reverse=True) for card in group]
 
 
 def shelf_of(cards: list[Card]) -> Shelf:
     full = min(sum(card.state != "closed" for card in cards) + _FULL_CLOSED_CARDS, _FULL_CARDS)
     groups = [list(group) for _, group in groupby(cards[:full], lambda card: _group_of(card.incident))]
     return Shelf(groups, cards[full : full + _ROWS], cards[full + _ROWS :])
+
+
+def _urgency(group: list[Card]) -> tuple[bool, bool, datetime]:
+    newest = max(card.incident.closed or card.incident.opened for card in group)
+    return group[0].state != "closed", not all(card.healthy_for for card in group), newest
 
 
 def _group_of(incident: Incident) -> tuple[bool, str]:
@@ -86,7 +95,9 @@ def _telling_signals(incident: Incident, findings: list[Finding]) -> list[Signal
     return list(worst.values())[:_MOST_SIGNALS]
 
 
-def _card(evidence_of: Callable[[str], Evidence], ledger: Ledger, incident: Incident) -> Card:
+def _card(
+    evidence_of: Callable[[str], Evidence], ledger: Ledger, by_run: Mapping[str, list[Finding]], incident: Incident
+) -> Card:
     lead = ledger.findings.get(incident.lead or "")
     findings = [ledger.findings[name] for name in incident.findings]
     signals = _telling_signals(incident, findings)
@@ -97,7 +108,7 @@ def _card(evidence_of: Callable[[str], Evidence], ledger: Ledger, incident: Inci
     evidence = [evidence_of(finding.id) for finding in findings]
     evidence += [evidence_of(incident.id)] if incident.unreviewed else []
     cited = [evidence_of(lead.id), *evidence] if lead else evidence[::-1]
-    story = story_of(incident, ledger)
+    story = story_of(incident, ledger, by_run)
     return Card(
         incident,
         "closed" if incident.closed else "open" if lead else "unreviewed",

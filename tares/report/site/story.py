@@ -1,12 +1,16 @@
 """What happened in an incident, in order, with repeats folded."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from msgspec import Struct
 
 from tares.core.records import Finding, Run
+from tares.report.words import titled
 from tares.state.ledger import Incident, Ledger
+
+_FOLLOWUP = re.compile(r"(handoff|trigger \S+) to \S+( skipped: |$)")
 
 
 class Moment(Struct):
@@ -18,10 +22,11 @@ class Moment(Struct):
     """The later times that the same agent came to the same end."""
 
 
-def story_of(incident: Incident, ledger: Ledger) -> list[Moment]:
+def story_of(incident: Incident, ledger: Ledger, by_run: Mapping[str, list[Finding]]) -> list[Moment]:
+    """`by_run` holds all of each run's findings, on whichever entity."""
     story: list[Moment] = []
     told: dict[tuple[str, str, str | None], Moment] = {}
-    for moment in _moments(incident, ledger):
+    for moment in _moments(incident, ledger, by_run):
         key = (moment.kind, moment.run.agent, moment.finding.verdict if moment.finding else moment.text)
         if key in told:
             told[key].repeats.append(moment)
@@ -35,29 +40,42 @@ def story_of(incident: Incident, ledger: Ledger) -> list[Moment]:
 
 def in_brief(story: list[Moment], lead: Finding | None) -> list[Moment]:
     """For a card: the tick, the first finding, and the root cause or the reason why there is none."""
-    rest = [moment for moment in story[2:] if moment.kind != "skipped"]
+    told = [moment for moment in story[1:] if moment.kind != "skipped"]
+    first = next((n for n, moment in enumerate(told) if moment.finding), 0)
+    rest = told[first + 1 :]
     leading = (each for moment in rest for each in (moment, *moment.repeats) if lead and each.finding is lead)
-    return story[:2] + ([found] if (found := next(leading, None)) else rest[-1:])
+    return story[:1] + told[first : first + 1] + ([found] if (found := next(leading, None)) else rest[-1:])
 
 
-def _moments(incident: Incident, ledger: Ledger) -> Iterator[Moment]:
-    findings = [ledger.findings[name] for name in incident.findings]
-    by_run = {finding.run: finding for finding in findings}
-    runs = [ledger.runs[name] for name in dict.fromkeys([*incident.runs, *by_run]) if name in ledger.runs]
+def _moments(incident: Incident, ledger: Ledger, by_run: Mapping[str, list[Finding]]) -> Iterator[Moment]:
+    own = {ledger.findings[name].run: ledger.findings[name] for name in incident.findings}
+    runs = [ledger.runs[name] for name in dict.fromkeys([*incident.runs, *own]) if name in ledger.runs]
     runs.sort(key=lambda run: run.started)
     handed_on = {run.parent for run in runs}
     if runs:
         yield Moment("woken", runs[0], _cause(runs[0]))
     for run in runs:
-        if finding := by_run.get(run.id):
+        found = by_run.get(run.id, [])
+        if finding := own.get(run.id):
             yield Moment("finding", run, finding.headline, finding)
+            skips = _skips(run, found.index(finding), len(found), handed_on=run.id in handed_on)
+            yield from (Moment("skipped", run, text) for text in skips)
         elif run.status != "ok":
             yield Moment("failure", run, run.error or run.status)
+        elif found and run.entity == incident.entity:  # Woken for this entity, it put the cause in another.
+            yield Moment("finding", run, titled(found[0].entity, found[0].headline), found[0])
         else:
-            yield Moment("no_op", run, "Nothing to report")
-        # A run may have findings on several entities, and so skip for one the handoff that it makes for another.
-        if run.id not in handed_on:
-            yield from (Moment("skipped", run, text) for text in dict.fromkeys(run.results) if " skipped: " in text)
+            yield Moment("no_op", run, "Reported on other entities only" if found else "Nothing to report")
+
+
+def _skips(run: Run, position: int, findings: int, *, handed_on: bool) -> list[str]:
+    """The handoffs skipped after one of a run's findings. Results name no entity, but keep the findings' order."""
+    results = list(filter(_FOLLOWUP.match, run.results))
+    if len(results) == findings:
+        results = [results[position]]
+    elif findings > 1:
+        results = [] if handed_on else [f"{text} (for at least one of {findings} entities)" for text in results]
+    return [text for text in dict.fromkeys(results) if " skipped: " in text]
 
 
 def _cause(run: Run) -> str:
