@@ -1,6 +1,7 @@
 """Which minutes of the last days were watched, source by source."""
 
 from datetime import timedelta
+from functools import cache
 from itertools import groupby
 
 from msgspec import Struct
@@ -18,7 +19,7 @@ LEGEND = {
 }
 # Where triggers or minutes share a cell, it shows the latest in this list: trouble is never averaged away.
 _RANKED = ("none", "quiet", "watched", "finding", "unreviewed", "missed")
-_NONE, _MISSED = 0, len(_RANKED) - 1
+_NONE, _UNREVIEWED, _MISSED = map(_RANKED.index, ("none", "unreviewed", "missed"))
 _RANK = {name: rank for rank, name in enumerate(_RANKED)} | {"blind": _MISSED, "gap": _MISSED}
 _CELL_MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 180)
 _MOST_CELLS = 72
@@ -46,23 +47,24 @@ class Coverage(Struct, frozen=True):
 def coverage_of(ledger: Ledger, longest: timedelta) -> Coverage | None:
     if not ledger.watched:
         return None
-    end = floor_to(ledger.now, MINUTE)
+    end = floor_to(max(ledger.watched_until(), ledger.watched[-1].window.end), MINUTE)
     start = max(floor_to(min(entry.window.start for entry in ledger.watched), MINUTE), end - longest)
     window = Window(min(start, end - MINUTE), end)
     minutes = window.length // MINUTE
     size = next(size for size in _CELL_MINUTES if minutes <= size * _MOST_CELLS)
     lanes = _painted(ledger, window)
     in_use = {name for trigger, _ in active(ledger.outline) for name in trigger.sources}
+    older = {entry.source for entry in ledger.watched if entry.window.end <= window.start}
     strips = {
-        source.name: _strip(_merged(lanes[source.name], source.name in in_use), window, size)
-        for source in ledger.outline.sources
-        if source.name in lanes
+        name: _strip(_merged(lanes[name], older=name in older, in_use=name in in_use), window, size)
+        for name in (source.name for source in ledger.outline.sources)
+        if name in lanes
     }
     return Coverage(window, -(-minutes // size), strips) if strips else None
 
 
 def _painted(ledger: Ledger, window: Window) -> dict[str, dict[str, bytearray]]:
-    """A rank for each minute, by source and agent. Of two entries for one minute, the later wins."""
+    """A rank for each minute, by source and agent."""
     lanes: dict[str, dict[str, bytearray]] = {}
     for entry in ledger.watched:
         if part := entry.window.overlap(window):
@@ -70,16 +72,25 @@ def _painted(ledger: Ledger, window: Window) -> dict[str, dict[str, bytearray]]:
             if entry.agent not in agents:
                 agents[entry.agent] = bytearray(window.length // MINUTE)
             first, last = (part.start - window.start) // MINUTE, (part.end - window.start) // MINUTE
-            agents[entry.agent][first:last] = bytes([_RANK[entry.coverage]]) * (last - first)
+            lane = agents[entry.agent]
+            lane[first:last] = lane[first:last].translate(_painting(_RANK[entry.coverage]))
     return lanes
 
 
-def _merged(agents: dict[str, bytearray], in_use: bool) -> bytes:
+@cache
+def _painting(new: int) -> bytes:
+    """What each rank becomes when a later window overlaps it: a look mends trouble, and undoes no earlier look."""
+    if new == _MISSED:
+        return bytes(old or new for old in range(256))
+    return bytes(new if old >= _UNREVIEWED else max(old, new) for old in range(256))
+
+
+def _merged(agents: dict[str, bytearray], *, older: bool, in_use: bool) -> bytes:
     """A minute that nobody recorded was missed, unless it is before the first look or waits for the next."""
     lanes = list(agents.values())
     minutes = bytes(lanes[0] if len(lanes) == 1 else map(max, *lanes))
     none = bytes([_NONE])
-    first = len(minutes) - len(minutes.lstrip(none))
+    first = 0 if older else len(minutes) - len(minutes.lstrip(none))
     last = max(len(minutes.rstrip(none)), first) if in_use else len(minutes)
     return minutes[:first] + minutes[first:last].replace(none, bytes([_MISSED])) + minutes[last:]
 
@@ -92,4 +103,4 @@ def _strip(minutes: bytes, window: Window, size: int) -> Strip:
         end = min(start + cells * size * MINUTE, window.end)
         stretches.append(Stretch(_RANKED[rank], cells, Window(start, end)))
         start = end
-    return Strip(stretches, minutes.count(_MISSED) * MINUTE, minutes.count(_RANK["unreviewed"]) * MINUTE)
+    return Strip(stretches, minutes.count(_MISSED) * MINUTE, minutes.count(_UNREVIEWED) * MINUTE)
