@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from tares.catalog.model import Agent, Schedule, Trigger
 from tares.core.text import one_line, plural
-from tares.core.time import HOUR
+from tares.core.time import HOUR, rfc3339
 from tares.report.words import listed, utc
 from tares.state.facts import Outline, Watched
 from tares.state.ledger import Ledger, Tick
@@ -24,6 +24,16 @@ _TITLES = {
     "silent": "A source has gone silent",
     "watching": "Watching: no incident open",
 }
+# By a phrase of the reason, which is all that a run records of its cause.
+_FIXES = {
+    "its budget": "Raise the agent's `budget_usd`, or give it a cheaper model.",
+    "its daily cap": "Raise the agent's `daily_cap`. On a schedule, `skip_quiet: true` saves runs.",
+    "the tick's deadline": "Raise `defaults.deadline`, or give the agent a faster model.",
+    "no conclusion in": "Raise the agent's `max_rounds`, or give it a stronger model.",
+    "no conclusion and no tool call": "Give the agent a model that can call tools.",
+    "one run reports at most": "Have one looked at with `tares run AGENT --entity LABEL=VALUE`.",
+}
+_OTHER_FIX = "Check the provider with `tares doctor`, and the run with `tares runs`. The next tick tries again."
 _PAUSES_FOR_A_HABIT = 3
 _REASON_LIMIT = 600
 _ENTITY_LIMIT = 60
@@ -37,6 +47,8 @@ class Concern(Struct, frozen=True):
     """A sentence that may quote strangers' text."""
     fix: str
     """Our own words; commands and catalog keys are in backticks."""
+    times: tuple[datetime, ...] = ()
+    """Those that the reason names, so that a page can show them in the reader's zone."""
 
 
 class Status(Struct, frozen=True):
@@ -87,8 +99,8 @@ def overdue_at(ledger: Ledger) -> datetime | None:
     return times[-1] + max(2 * interval, HOUR)
 
 
-def _concern(state: State, key: str, reason: str, fix: str) -> Concern:
-    return Concern(state, key, one_line(reason, _REASON_LIMIT).rstrip(".") + ".", fix)
+def _concern(state: State, key: str, reason: str, fix: str, *times: datetime | None) -> Concern:
+    return Concern(state, key, one_line(reason, _REASON_LIMIT).rstrip(".") + ".", fix, tuple(filter(None, times)))
 
 
 def _of_schedule(ledger: Ledger) -> Iterator[Concern]:
@@ -98,7 +110,7 @@ def _of_schedule(ledger: Ledger) -> Iterator[Concern]:
         yield _concern("idle", "no tick", reason, "Run `tares tick`, or check that its schedule is on.")
     elif not tick.finished:
         reason = f"The tick of {utc(tick.now)} was interrupted before it finished"
-        yield _concern("blind", "interrupted", reason, "See why in its log. The next tick takes up its work.")
+        yield _concern("blind", "interrupted", reason, "See why in its log. The next tick takes up its work.", tick.now)
     elif not active(ledger.outline):
         reason = "Every trigger is paused or has no enabled agent"
         yield _concern("idle", "paused", reason, "Remove `paused: true` or `enabled: false` from the catalog.")
@@ -110,15 +122,14 @@ def _of_sources(ledger: Ledger) -> Iterator[Concern]:
         if name not in in_use:
             continue
         if health.status.error:
-            since = utc(health.failing_since or health.checked)
-            reason = f"{name} could not be read since {since}: {health.status.error}"
-            yield _concern(
-                "blind", f"source {name}", reason, "Try it with `tares doctor`. Ticks catch up once it works."
-            )
+            since = health.failing_since or health.checked
+            reason = f"{name} could not be read since {utc(since)}: {health.status.error}"
+            fix = "Try it with `tares doctor`. Ticks catch up once it works."
+            yield _concern("blind", f"source {name}", reason, fix, since)
         elif not health.status.events and not health.status.sparse:
             reason = f"{name} has had no events" + (f" since {utc(health.newest)}" if health.newest else " yet")
             fix = "Check that logs still arrive, and their `timezone`. If silence is normal, set `sparse: true`."
-            yield _concern("silent", f"source {name}", reason, fix)
+            yield _concern("silent", f"source {name}", reason, fix, health.newest)
 
 
 def _latest_watched(ledger: Ledger) -> Iterator[Watched]:
@@ -138,10 +149,11 @@ def _latest_watched(ledger: Ledger) -> Iterator[Watched]:
 def _of_gaps(ledger: Ledger) -> Iterator[Concern]:
     for entry in _latest_watched(ledger):
         if entry.coverage == "gap":
-            when = f"from {utc(entry.window.start)} to {utc(entry.window.end)}"
-            reason = f"A gap: {entry.source} was not watched {when}: {entry.reason}"
-            fix = "If the logs still exist, `tares replay --from … --to …` looks at that time."
-            yield _concern("blind", f"gap {entry.source}", reason, fix)
+            start, end = entry.window.start, entry.window.end
+            reason = f"A gap: {entry.source} was not watched from {utc(start)} to {utc(end)}: {entry.reason}"
+            replay = f"tares replay --from {rfc3339(start)} --to {rfc3339(end)}"
+            fix = f"If the logs still exist, `{replay}` looks at that time."
+            yield _concern("blind", f"gap {entry.source}", reason, fix, start, end)
 
 
 def _of_agents(ledger: Ledger) -> Iterator[Concern]:
@@ -151,7 +163,8 @@ def _of_agents(ledger: Ledger) -> Iterator[Concern]:
         held_up.setdefault(why, {})[what] = None
     for why, things in held_up.items():
         reason = f"Review of {listed(list(things))} is held up: {why}"
-        yield _concern("unreviewed", f"agent {why}", reason, _fix_for(why))
+        fix = next((fix for phrase, fix in _FIXES.items() if phrase in why), _OTHER_FIX)
+        yield _concern("unreviewed", f"agent {why}", reason, fix)
 
 
 def _not_reviewed(ledger: Ledger) -> Iterator[tuple[str, str]]:
@@ -167,11 +180,3 @@ def _not_reviewed(ledger: Ledger) -> Iterator[tuple[str, str]]:
     for entry in _latest_watched(ledger):
         if (run := ledger.runs.get(entry.run or "")) and run.status != "ok":
             yield run.error or run.status, f"the last window of {entry.trigger}"
-
-
-def _fix_for(why: str) -> str:
-    if "its budget" in why:
-        return "Raise the agent's `budget_usd`, or give it a cheaper model."
-    if "its daily cap" in why:
-        return "Raise the agent's `daily_cap`, or set `skip_quiet: true` on its trigger."
-    return "Check the provider with `tares doctor`, and the run with `tares runs`. The next tick tries again."

@@ -1,15 +1,27 @@
 """How numbers, times and the catalog are put into words, the same on every page and in the terminal."""
 
+import re
 from datetime import datetime, timedelta
 
-from tares.catalog.model import Agent, Schedule, Trigger
+from tares.catalog.model import Agent, Filter, Schedule, Trigger
 from tares.core.records import Run
 from tares.core.text import plural
 from tares.core.time import DAY, HOUR, MINUTE, SECOND
 
-RULES = "rules"
 _UNITS = (("day", DAY), ("hour", HOUR), ("minute", MINUTE), ("second", SECOND))
 _SECONDS_MATTER = 2 * MINUTE
+_COMPARISONS = {">": "above", ">=": "at least", "<": "below", "<=": "at most", "==": "exactly", "!=": "not"}
+_OPS = {
+    "eq": "is",
+    "neq": "is not",
+    "in": "is one of",
+    "contains": "contains",
+    "regex": "matches",
+    "gt": "is above",
+    "gte": "is at least",
+    "lt": "is below",
+    "lte": "is at most",
+}
 
 
 def utc(moment: datetime) -> str:
@@ -49,12 +61,12 @@ def cost_of(runs: list[Run]) -> str:
 
 def engine(provider: str, model: str | None) -> str:
     """What did the thinking."""
-    return "rules, not a model" if provider == RULES or model is None else f"{model} on {provider}"
+    return "rules, not a model" if provider == "rules" or model is None else f"{model} on {provider}"
 
 
 def titled(entity: str, headline: str) -> str:
     """A headline that names its entity, once."""
-    return headline if headline.startswith(entity) else f"{entity}: {headline}"
+    return headline if re.match(rf"{re.escape(entity)}(?![\w-])", headline) else f"{entity}: {headline}"
 
 
 def listed(names: list[str] | tuple[str, ...], limit: int = 4) -> str:
@@ -69,9 +81,9 @@ def wakes(trigger: Trigger, agent: Agent) -> str:
     if isinstance(condition, Schedule):
         return f"Every {_bare(condition.every)} {agent.name} looks at {sources}"
     measured = f"{condition.aggregate} of {condition.field}" if condition.field else condition.aggregate
-    kept = " and ".join(f"{each.field} {each.op} {each.value}" for each in trigger.filters)
+    kept = " and ".join(map(_kept_by, trigger.filters))
     return (
-        f"When the {measured} in {sources}{f' ({kept})' if kept else ''} is {condition.comparison} "
+        f"When the {measured} in {sources}{f' (where {kept})' if kept else ''} is {_COMPARISONS[condition.comparison]} "
         f"{condition.value:,.10g} over {span(condition.window)}, {agent.name} looks into it"
     )
 
@@ -90,6 +102,11 @@ def flow(watching: list[tuple[Trigger, Agent]], agents: tuple[Agent, ...]) -> li
                     chain.append(by_name[handoff.agent])
         sentences.append("; ".join(clauses) + ".")
     return sentences
+
+
+def _kept_by(kept: Filter) -> str:
+    values = kept.value if isinstance(kept.value, tuple) else (kept.value,)
+    return f"{kept.field} {_OPS[kept.op]} {', '.join(map(str, values))}"
 
 
 def _bare(length: timedelta) -> str:

@@ -139,6 +139,7 @@ def test_activity_is_filtered_by_agent_entity_and_status(browser, project):
         assert runs.count() == 3
         page.get_by_label("Entity").select_option("cart")
         assert "cart cannot reach its database" in runs.inner_text()
+        assert page.url.endswith("activity.html?agent=rca&entity=cart")
         page.get_by_label("Status").select_option("failed")
         assert runs.count() == 0
         assert page.get_by_text("No matching runs").is_visible()
@@ -165,12 +166,20 @@ def test_an_open_page_turns_stale_and_stops_being_green(browser, project):
         assert status.evaluate("banner => getComputedStyle(banner).backgroundColor") != green
 
 
+def test_the_banners_times_are_in_the_readers_zone_too(browser, project):
+    History(project).tick("09:50", blind="check `path`")
+    report(project, "09:51")
+
+    with visit(browser, on_disk(project), timezone_id="Asia/Kolkata") as page:
+        assert "could not be read since 2 Jan, 15:20: check path." in page.locator(".status").inner_text()
+
+
 def test_times_are_in_the_readers_zone_and_in_utc_without_javascript(browser, project):
     busy_morning(project)
     report(project, "09:51")
 
     with visit(browser, on_disk(project), timezone_id="Asia/Kolkata") as page:
-        assert "Last tick 2 Jan, 15:20" in page.locator("header").inner_text()
+        assert "Last tick 2 Jan, 15:20 GMT+5:30" in page.locator("header").inner_text()
     with visit(browser, on_disk(project), java_script_enabled=False) as page:
         assert "Last tick 2 Jan 09:50 UTC" in page.locator("header").inner_text()
         assert page.get_by_role("link", name="checkout cannot reach its database").is_visible()

@@ -2,6 +2,8 @@ import json
 import shutil
 from datetime import timedelta
 
+from msgspec.structs import replace
+
 from tares.state import facts
 from tests.site.history import History, busy_morning
 from tests.site.pages import HOSTILE, Page, in_order, page, page_about, report
@@ -126,11 +128,29 @@ def test_spend_is_split_by_agent_and_by_provider_once_two_have_run(project):
     assert in_order(
         report(project, "09:01").text,
         "Today $0.0410+ This month $0.0820+",
-        "triage unpriced $0.0600 of $5.00 budget",
+        "triage unpriced Counted as $0.0600 of $5.00 budget",
         "rca $0.0410 today · $0.0820 $0.0820 of $20.00 budget",
         "By provider hosted",
         "3 unpriced calls",
     )
+
+
+def test_the_overview_shows_a_daily_cap_once_it_is_near(project):
+    history = History(project)
+    triage, rca = history.outline.agents
+    history.outline = replace(history.outline, agents=(replace(triage, daily_cap=2), rca))
+    history.tick("09:00")
+    assert "model runs" not in report(project, "09:01").text
+
+    history.tick("09:10")
+    assert "2 of 2 model runs in 24 hours" in report(project, "09:11").text
+
+
+def test_a_card_does_not_quote_what_its_headline_says(project):
+    History(project).tick("09:00", broken=["checkout"], text="the deploy of v2 failed")
+
+    overview = report(project, "09:01")
+    assert overview.having("card") and not overview.having("quote")
 
 
 def test_coverage_shows_each_kind_of_minute_and_a_later_look_overrules_a_blind_one(project):
@@ -168,7 +188,7 @@ def test_an_agents_page_says_what_it_runs_on_and_whom_it_hands_off_to(project):
         "10 of 200 model runs",
         "Models it has run on",
         "small on local 12 8 1",
-        "failed payments local answered 503",
+        "failed payments: local answered 503",
     )
 
 

@@ -92,8 +92,10 @@ def test_a_gap_is_reported_by_the_tick_that_gave_it_up(shop):
     shop.log(later - timedelta(days=2), later + timedelta(minutes=10), 1, service="checkout")
     tick(shop, "10:00")
 
-    assert all(in_order(said, "Blind", "was not watched from") for said in tick(shop, later, exit_code=None))
+    replay = f"tares replay --from {stamp('10:00')} --to {stamp('34:00')}"
+    assert all(in_order(said, "Blind", "was not watched from", replay) for said in tick(shop, later, exit_code=None))
     assert "Blind" not in tick(shop, later + timedelta(minutes=10))[2]
+    assert "Gap from 2 Jan 10:00 UTC to 3 Jan 10:00 UTC: more than 24 hours old" in page(shop, "sources.html").text
 
 
 def test_nothing_is_green_when_everything_is_paused(shop):
@@ -118,6 +120,10 @@ def test_an_interrupted_tick_is_not_green(shop):
         ("triage has reached its daily cap of 2 runs in 24 hours", "daily_cap"),
         ("triage has used its budget of $5 for 2027-01", "budget_usd"),
         ("local answered 503", "tares doctor"),
+        ("stopped at the tick's deadline of 8m", "defaults.deadline"),
+        ("no conclusion in 8 rounds: it kept reading", "max_rounds"),
+        ("no conclusion and no tool call: it said nothing", "can call tools"),
+        ("one run reports at most 5 entities", "tares run AGENT"),
     ],
 )
 @pytest.mark.parametrize("broken", [[], ["checkout"]])
@@ -127,6 +133,31 @@ def test_a_window_that_no_agent_reviewed_says_why_and_what_to_do(project, failur
 
     title = "Signals unreviewed" if broken else "Last window unreviewed"
     assert in_order(report(project, "10:01").text, title, *broken, failure, fix)
+
+
+def test_an_unreviewed_window_neither_tones_down_nor_hides_an_open_incident(project):
+    history = History(project)
+    history.tick("10:00", broken=["checkout"])
+    history.tick("10:10", failure="503")
+
+    overview = report(project, "10:11")
+
+    assert "Last window unreviewed · 1 incident open: checkout" in overview.text
+    assert "bad" in overview.having("status")[0]["class"].split()
+
+
+def test_rules_under_another_name_are_still_called_rules(shop):
+    shop.catalog(CATALOG + "providers: [{name: free, kind: rules}]")
+
+    assert in_order(tick(shop, "10:00")[2], "rules, not a model: free", "triage and rca: rules, not a model")
+
+
+def test_a_condition_is_told_in_words(shop):
+    condition = """filters: [{field: service, op: in, value: [checkout, cart]}],
+      condition: {aggregate: count, predicate: ">= 2000", window: 5m}"""
+    shop.catalog(CATALOG.replace("condition: {every: 10m}", condition))
+
+    assert "(where service is one of checkout, cart) is at least 2,000 over 5 minutes" in tick(shop, "10:00")[2]
 
 
 def test_a_page_made_long_after_the_last_tick_is_stale_unless_it_is_of_a_replay(shop):

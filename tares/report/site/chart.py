@@ -3,17 +3,20 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from itertools import groupby
+from math import ceil
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from tares.core.records import Evidence, Line, Point, Series, Signal
-from tares.core.time import HOUR, Window, floor_to
+from tares.core.time import HOUR, MINUTE, Window, floor_to
 from tares.report.words import per
+from tares.state.facts import Watched
 
 _MOST_COLUMNS = 120
 _MOST_CHANGES = 3
 _LONGEST = 6 * HOUR
+_DATED_FROM = 12 * HOUR
 _HEADROOM = 0.86
 
 
@@ -27,13 +30,18 @@ class Chart(Struct, frozen=True):
     title: str
     window: Window
     peak: str
-    area: str
-    """An SVG path in a box of 100 by 100."""
+    line: str
+    """An SVG path from left to right in a box of 100 by 100."""
     of_signal: bool = False
     """False for mere context, such as the traffic around a failed deploy."""
     onset: datetime | None = None
     onset_x: float = 0
     changes: tuple[Change, ...] = ()
+
+    @property
+    def time_style(self) -> str:
+        """Without dates, a day would read as `10:00` to `10:00`."""
+        return "minute" if self.window.length > _DATED_FROM else "clock"
 
 
 def incident_chart(evidence: Sequence[Evidence], signals: Sequence[Signal], onset: datetime) -> Chart | None:
@@ -59,14 +67,20 @@ def incident_chart(evidence: Sequence[Evidence], signals: Sequence[Signal], onse
     )
 
 
-def volume_chart(volumes: Sequence[tuple[datetime, int]]) -> Chart | None:
-    """One column for each tick, however evenly they came."""
-    if len(volumes) < 2 or volumes[0][0] >= volumes[-1][0]:
+def volume_chart(volumes: Sequence[tuple[datetime, int]], watched: Sequence[Watched]) -> Chart | None:
+    """One source's rate in each reading. The counts themselves would show every late tick as a surge."""
+    starts: dict[datetime, datetime] = {}
+    for read in (entry.window for entry in watched if entry.coverage not in ("gap", "blind")):
+        starts[read.end] = min(read.start, starts.get(read.end, read.start))
+    rates: dict[datetime, float] = {}
+    for end, events in volumes:
+        if (start := starts.get(end, end)) < end:
+            first, minutes = floor_to(start, MINUTE), (end - start) / MINUTE
+            rates |= dict.fromkeys((first + n * MINUTE for n in range(ceil(minutes))), events / minutes)
+    if len(volumes) < 2 or not rates:
         return None
-    window = Window(volumes[0][0], volumes[-1][0])
-    step = window.length / len(volumes)
-    columns = [(window.start + step * n, events) for n, (_, events) in enumerate(volumes)]
-    return Chart("Events per tick", window, *_outline(columns, window, step))
+    window = Window(min(rates), max(rates) + MINUTE)
+    return Chart("Events per minute, mean of each reading", window, *_outline(list(rates.items()), window, MINUTE))
 
 
 def _joined(parts: list[Series], signals: Sequence[Signal]) -> Series | None:
@@ -110,12 +124,12 @@ def _outline(values: Sequence[tuple[datetime, float]], window: Window, step: tim
     for time, value in values:
         column = min(max(round((time - window.start) / step) // shared, 0), len(columns) - 1)
         columns[column] = max(columns[column], value)
-    peak, drawn, path = max(columns), 0, "M0 100"
+    peak, drawn, path = max(columns), 0, ""
     for value, same in groupby(columns):
         drawn += len(list(same))
         right = min(100 * drawn * shared * (step / max(window.length, step)), 100)
-        path += f"V{100 - 100 * _HEADROOM * value / (peak or 1):.0f}H{right:.1f}"
-    return f"{peak:,.0f}" if peak >= 100 else f"{peak:.3g}", path + "V100"
+        path += f"{'V' if path else 'M0 '}{100 - 100 * _HEADROOM * value / (peak or 1):.0f}H{right:.1f}"
+    return f"{peak:,.0f}" if peak >= 100 else f"{peak:.3g}", path
 
 
 def _x(time: datetime, window: Window) -> float:

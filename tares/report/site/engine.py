@@ -1,5 +1,7 @@
 """Jinja, with the filters that the templates use."""
 
+import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from functools import cache, lru_cache
@@ -18,6 +20,7 @@ _TIME_STYLES = {
     "clock": "{0:%H:%M} UTC",
     "second": "{0:%H:%M:%S} UTC",
     "minute": "{0.day} {0:%b %H:%M} UTC",
+    "zoned": "{0.day} {0:%b %H:%M} UTC",
     "year": "{0.day} {0:%b %Y %H:%M} UTC",
 }
 
@@ -37,7 +40,7 @@ def environment() -> Environment:
     with suppress(OSError, RuntimeError):
         jinja.bytecode_cache = FileSystemBytecodeCache(pattern="tares-%s.cache")
     for filters in (
-        (note_html, number, when, with_code),
+        (note_html, number, when, with_code, with_times),
         (clip, one_line, plural, rfc3339),
         (addresses.agent_page, addresses.incident_page, addresses.run_page),
         (words.cost_of, words.dollars, words.engine, words.listed, words.span, words.titled, words.wakes),
@@ -60,6 +63,12 @@ def with_code(text: str) -> Markup:
     if len(parts) % 2 == 0:
         parts = [text]
     return Markup().join(Markup("<code>{}</code>").format(part) if n % 2 else part for n, part in enumerate(parts))
+
+
+def with_times(html: Markup, times: Iterable[datetime]) -> Markup:
+    """A sentence made for the terminal, with the times that it names marked for site.js."""
+    marked = {words.utc(time): when(time) for time in times}
+    return Markup(re.sub(r"\d+ \w+ \d\d:\d\d UTC", lambda found: marked.get(found[0], found[0]), html))
 
 
 def number(count: float) -> str:

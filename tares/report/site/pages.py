@@ -19,7 +19,7 @@ from tares.report.site.engine import environment
 from tares.report.site.threads import Row, activity_of, rows_of
 from tares.report.spend import spend_by_agent, spend_by_provider, total_spend, totals_by_model
 from tares.report.status import active, last_tick, overdue_at, status_of
-from tares.report.words import RULES, flow
+from tares.report.words import flow
 from tares.state.ledger import RECENT, Ledger
 from tares.state.store import Store
 
@@ -42,7 +42,7 @@ def files(store: Store, ledger: Ledger, now: datetime, *, replayed: bool) -> Ite
         "replayed": replayed,
         "tick": last_tick(ledger),
         "overdue": None if replayed else overdue_at(ledger),
-        "on_rules": [agent.name for agent in ledger.outline.agents if agent.provider == RULES],
+        "on_rules": [agent.name for agent in ledger.outline.agents if agent.model is None],
     }
     for address, template, variables in _pages(store, ledger, cards_of(ledger, evidence_of)):
         page = environment().get_template(template).render(shared | variables, root="../" * address.count("/"))
@@ -62,6 +62,7 @@ def _pages(store: Store, ledger: Ledger, cards: list[Card]) -> Iterator[Page]:
         "status": status_of(ledger),
         "flow": flow(active(ledger.outline), ledger.outline.agents),
         "shelf": shelf,
+        "open_cards": [card for card in cards if card.state != "closed"],
         "coverage": coverage_of(ledger, _COVERAGE_ON_OVERVIEW),
         "total": total_spend(ledger),
         "by_agent": spend_by_agent(ledger),
@@ -112,5 +113,9 @@ def _activity(ledger: Ledger, rows: dict[str, Row]) -> Page:
 
 
 def _sources(ledger: Ledger) -> Page:
-    charts = {name: volume_chart(health.volumes) for name, health in ledger.sources.items()}
-    return "sources.html", "sources.html", {"charts": charts, "coverage": coverage_of(ledger, RECENT)}
+    charts, gaps = {}, {}
+    for name, health in ledger.sources.items():
+        watched = [entry for entry in ledger.watched if entry.source == name]
+        charts[name] = volume_chart(health.volumes, watched)
+        gaps[name] = {entry.window: entry.reason for entry in reversed(watched) if entry.coverage == "gap"}
+    return "sources.html", "sources.html", {"charts": charts, "gaps": gaps, "coverage": coverage_of(ledger, RECENT)}

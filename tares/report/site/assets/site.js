@@ -6,7 +6,13 @@ const all = (selector, within = document) => [...within.querySelectorAll(selecto
 function showLocalTimes() {
   const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
   const minute = { ...clock, day: "numeric", month: "short" };
-  const styles = { clock, minute, second: { ...clock, second: "2-digit" }, year: { ...minute, year: "numeric" } };
+  const styles = {
+    clock,
+    minute,
+    second: { ...clock, second: "2-digit" },
+    zoned: { ...minute, timeZoneName: "short" },
+    year: { ...minute, year: "numeric" },
+  };
   const formats = {};
   const local = (stamp, style) => (formats[style] ??= new Intl.DateTimeFormat(undefined, styles[style])).format(new Date(stamp));
   for (const time of all("time")) {
@@ -49,7 +55,12 @@ function offerFilters(form) {
   for (const select of [agent, entity, status]) {
     if ([...select.options].some((option) => option.value === asked.get(select.name))) select.value = asked.get(select.name);
   }
-  form.addEventListener("change", apply);
+  form.addEventListener("change", () => {
+    // In the address, a choice can be shared and survives a visit to a run's page.
+    const chosen = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+    history.replaceState(null, "", `?${chosen}`);
+    apply();
+  });
   form.hidden = false;
   apply();
 }

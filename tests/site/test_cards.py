@@ -1,0 +1,78 @@
+"""Real ticks: a card and its incident's page say only what happened to that entity."""
+
+import pytest
+
+from tares.report.words import titled
+from tares.state.store import Store
+from tests.site.pages import in_order, page
+from tests.support.model_server import failure, finding
+from tests.support.shop import errors, escalating, flag_and_explain, traffic
+
+
+@pytest.fixture
+def shop(project, model_server):
+    escalating(project, model_server)
+    traffic(project, "09:00", "10:30")
+    errors(project, "09:55", "10:30")
+    return project
+
+
+def about(project, entity):
+    incident = Store(project.root / "state").load().latest_incident(None, "service", entity)
+    return page(project, f"incidents/{incident.id}.html").text
+
+
+def test_a_root_cause_in_another_entity_is_told_on_the_flagged_one(shop, model_server):
+    model_server.script(finding("checkout"), finding("search", verdict="rca", headline="Its index is locked"))
+    shop.tick("10:00")
+
+    assert in_order(about(shop, "checkout"), "What happened", "rca", "search: Its index is locked")
+    assert "Nothing to report" not in page(shop, "index.html").text
+
+
+def test_a_card_keeps_the_triage_finding_when_an_earlier_run_failed(shop, model_server):
+    model_server.script(failure(401))
+    shop.tick("10:00", exit_code=1)
+    flag_and_explain(model_server, "checkout")
+    shop.tick("10:10")
+
+    assert in_order(page(shop, "index.html").text, "Tick 10:00", "triage investigate 10:10", "rca 10:10")
+
+
+def test_a_handoff_skipped_for_one_entity_is_not_told_of_another(shop, model_server):
+    flag_and_explain(model_server, "checkout")
+    shop.tick("10:00")
+    escalating(shop, model_server, rca={"daily_cap": 1})
+    flag_and_explain(model_server, "checkout", "search")
+    shop.tick("10:10")
+    shop.tick("10:20")
+
+    assert in_order(about(shop, "checkout"), "handoff to rca skipped: cooldown", "1 more time")
+    assert "daily cap" in about(shop, "search") and "cooldown" not in about(shop, "search")
+
+
+def test_what_is_still_broken_stands_above_what_is_recovering(project):
+    escalating(project)
+    traffic(project, "09:00", "10:30")
+    errors(project, "09:55", "10:30")
+    errors(project, "10:05", "10:08", "search")
+    for clock in ("10:00", "10:10", "10:20"):
+        project.tick(clock)
+
+    overview = page(project, "index.html").text
+    assert in_order(overview, "2 incidents open: checkout and search", "Open checkout", "Open search", "healthy for")
+
+
+def test_a_silence_quotes_no_ordinary_line(project):
+    escalating(project)
+    traffic(project, "09:00", "09:50")
+    for clock in ("09:50", "10:00"):
+        project.tick(clock)
+
+    overview = page(project, "index.html")
+    assert overview.having("card") and not overview.having("quote")
+
+
+def test_a_headline_about_a_longer_name_still_gets_its_entity():
+    assert titled("api", "api is down") == "api is down"
+    assert titled("api", "api-gateway is down") == "api: api-gateway is down"
