@@ -4,17 +4,26 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
+from tares.core.errors import SourceError
 from tares.sources import times
 from tares.sources.formats.layout import Fields, Head, Layout, Multiline, named
-from tares.sources.formats.postgres_words import in_english
-from tares.sources.formats.text import ISO
-from tares.sources.sql import NO_TEXT, Query, first_of, literal, replaced
+from tares.sources.formats.postgres_words import NOBODY, TRANSLATED, english_heading, english_opening, in_english
+from tares.sources.formats.text import ISO, LEVEL_WORDS
+from tares.sources.sql import NO_TEXT, Query, first_of, literal, matches, replaced
 
 _LEVELS = "LOG|ERROR|FATAL|PANIC|WARNING|NOTICE|INFO|DEBUG[1-5]?"
 _DETAILS = ("DETAIL", "HINT", "CONTEXT", "STATEMENT", "QUERY", "LOCATION")
 _ANY_DETAIL = "|".join(_DETAILS)
 INDENT = r"^(?:\t|#011)"
-LOOKS = rf"(?:[^\n]{{0,250}}?[^A-Za-z\n])??(?:{_LEVELS}|{_ANY_DETAIL}):  \S"
+_PREFIX = r"(?:[^\n]{0,250}?[^A-Za-z\n])??"
+_IN_ENGLISH = rf"{_PREFIX}(?:{_LEVELS}|{_ANY_DETAIL}):  \S"
+# The usual prefixes, with a zone and a process, give the server away in any language and encoding.
+_IN_ANY_LANGUAGE = (
+    r"\d{4}-\d\d-\d\d [\d:.]+ (?:[A-Z]{3,5}|[+-]\d+)[ :][^\n\[]{0,150}\[[\d-]+\][^\n]{0,150}?"
+    r"(?:[A-Z]{3}|[^\x00-\x7f]) ?:  \S"
+)
+LOOKS = rf"{_PREFIX}(?:(?:{_LEVELS}|{_ANY_DETAIL})|(?:{TRANSLATED}) ?):  \S|{_IN_ANY_LANGUAGE}"
+_NAME = r"(?:[\w.$-]|\[[^\] @]*\])*"
 _TIMED = ".*LOG:  duration: "
 # Hopping from colon to colon is much faster than trying each name at each character.
 _CONTINUES = rf"[ \t\n]|(?>(?:[^:\n]*+:){{1,12}}?  )(?:{'|'.join(f'(?<={name}:  )' for name in _DETAILS)})"
@@ -29,8 +38,10 @@ def is_stderr(head: Head) -> bool:
     """Other programs pad their levels with two spaces too, but none of them has a level called LOG."""
     own = r".*\b(?:LOG|STATEMENT|DETAIL):  |.*\[\d+\].*\b(?:ERROR|FATAL):  [a-z]"
     english = _english(head)
-    signs = head.share(own) + english.share(r".*\b(?:LOG:  (?:duration|statement): |STATEMENT:  )")
-    return english.share(LOOKS) > head.share(f".{{0,40}}?{ISO}") / 2 and signs > 0
+    if english.share(f"{_IN_ENGLISH}|{_IN_ANY_LANGUAGE}") <= head.share(f".{{0,40}}?{ISO}") / 2:
+        return False
+    translated = head.share(rf"(?!.*\b(?:{LEVEL_WORDS}):  )(?:{LOOKS})")
+    return head.share(own) + translated + english.share(r".*\b(?:LOG:  (?:duration|statement): |STATEMENT:  )") > 0
 
 
 def _english(head: Head) -> Head:
@@ -47,7 +58,12 @@ def layout(head: Head) -> Layout:
     unindented = head.share(r"(?i)(?:select|from|where|and|set|values|(?:left |inner )?join|(?:order|group) by)\b|\)")
     continues = rf"{_CONTINUES}|(?!.*[A-Z1-5]:  )" if unindented else _CONTINUES
     english = _english(head)
-    if english.share(LOOKS) > head.share(LOOKS) or english.share(_TIMED) > head.share(_TIMED):
+    if head.share(_IN_ANY_LANGUAGE) and not english.share(_IN_ENGLISH):
+        raise SourceError(
+            "this PostgreSQL log is in a language or an encoding in which errors cannot be told from other lines; "
+            "set lc_messages = 'C' on the server, or convert the log to UTF-8"
+        )
+    if english.share(_IN_ENGLISH) > head.share(_IN_ENGLISH) or english.share(_TIMED) > head.share(_TIMED):
         return _Respelled("postgres", lambda query, line, _: stderr(query, line, english), continues)
     return Multiline("postgres", stderr, continues)
 
@@ -55,6 +71,8 @@ def layout(head: Head) -> Layout:
 def stderr(query: Query, line: str, head: Head) -> Fields:
     start = query.let(f"CASE WHEN contains({line}, ':  ') THEN split_part({line}, ':  ', 1) END")
     level = query.captured(f"right({start}, 10)", f"(?:{_LEVELS}|{_ANY_DETAIL})$")
+    word = query.captured(f"CASE WHEN {level} IS NULL THEN rtrim(right({start}, 20)) END", r"(?:명령 )?\pL+$")
+    level = query.let(first_of(level, english_heading(word)))
     is_detail = query.let(f"{level} IN {_DETAILS}")
     said = query.let(f"substr({line}, length({start}) + 4)")
     # The later lines of an event repeat the prefix. With verbose errors, the text begins with the SQLSTATE.
@@ -62,7 +80,7 @@ def stderr(query: Query, line: str, head: Head) -> Fields:
     said = query.let(f"CASE WHEN contains({said}, chr(10)) THEN {tidied} ELSE {said} END")
     if head.share(r".*?:  [0-9A-Z]{5}: "):
         said = f"regexp_replace({said}, '^[0-9A-Z]{{5}}: ', '')"
-    pair = query.captured(start, r"[\w.$\[\]-]*@[\w.$\[\]-]*")
+    pair = query.captured(start, f"{_NAME}@{_NAME}")
 
     def setting(keys: str, side: int = 0) -> str:
         key = next((key for key in keys.split() if head.share(rf".{{0,200}}\b{key}=.*[A-Z]:  ")), None)
@@ -79,7 +97,8 @@ def stderr(query: Query, line: str, head: Head) -> Fields:
     stamp = query.captured(start, rf"{ISO}(?: [+-]\d\d\b)?")
     seconds = query.captured(f"CASE WHEN {stamp} IS NULL THEN {start} END", r"\b1\d{9}\.\d{3}\b")
     time = first_of(times.iso(stamp, head.source.timezone), times.epoch(seconds))
-    message = f"CASE WHEN {is_detail} THEN {level} || ':  ' ELSE '' END || {said}"
+    # A heading that is not known stays, which tells the masking to trust nothing after it.
+    message = f"CASE WHEN NOT {is_detail} THEN {said} WHEN {is_detail} THEN {level} || ':  ' || {said} ELSE {line} END"
     fields = _event(query, message, f"CASE WHEN NOT {is_detail} THEN {level} END", columns)
     # A detail on its own belongs to an event in the file before this one.
     return replace(fields, time=f"CASE WHEN NOT {is_detail} THEN {time} END", noise=f"coalesce({is_detail}, false)")
@@ -101,7 +120,12 @@ def from_record(query: Query, head: Head, get: Callable[[str], str]) -> Fields:
         "client": either("remote_host", "connection_from"),
         "sqlstate": either("state_code", "sql_state_code"),
     }
-    fields = _event(query, message, get("error_severity"), columns)
+    written = query.let(get("error_severity"))
+    word = query.let(f"CASE WHEN {written} NOT IN ('LOG', 'ERROR') THEN {written} END")
+    # In an unknown language, the class of the SQLSTATE tells an error.
+    failed = f"NOT {matches(word, f'^(?:{_LEVELS})$')} AND left({columns['sqlstate']}, 2) > '02'"
+    level = first_of(english_heading(word), f"CASE WHEN {failed} THEN 'ERROR' END", written)
+    fields = _event(query, message, level, columns)
     # Fields that hold SQL would bypass the masking of literals.
     holds_sql = re.compile("message|detail|hint|context|statement|query|internal_query")
     return replace(
@@ -112,8 +136,8 @@ def from_record(query: Query, head: Head, get: Callable[[str], str]) -> Fields:
 
 
 def _event(query: Query, message: str, level: str, columns: dict[str, str]) -> Fields:
-    message = query.let(message)
-    columns = {name: query.unless(sql, "[unknown]") for name, sql in columns.items()}
+    message = query.let(english_opening(query.let(message)))
+    columns = {name: query.unless(sql, *NOBODY.split()) for name, sql in columns.items()}
     return Fields(
         lookup=named(columns),
         names=list(columns),
