@@ -35,14 +35,14 @@ def _json(head: Head) -> Layout:
     if head.share(r'"stacktrace": \['):
         joined = head.of([head.text.replace('\n"', '"')])
         return Multiline("json", lambda query, line, _: json_lines.parse(query, line, joined), '"')
-    return Layout("json", containers.json_or_wrapped)
+    return containers.json_layout("json", head, containers.json_or_wrapped)
 
 
 _LAYOUTS: dict[str, Callable[[Head], Layout | None]] = {
     "json": _json,
     "postgres_json": lambda head: Layout("postgres_json", json_lines.parse),
     "otlp": lambda head: Layout("otlp", otlp.parse),
-    "docker": lambda head: Layout("docker", containers.docker),
+    "docker": lambda head: containers.json_layout("docker", head, containers.docker),
     "cri": lambda head: containers.Cri("cri", containers.cri),
     "logfmt": lambda head: Multiline("logfmt", logfmt.parse),
     "csv": delimited.with_headings,
@@ -75,7 +75,8 @@ def layout_for(head: Head, stream: Stream, written_as: str | None = None) -> tup
         return documents.Document("json", containers.json_or_wrapped), head.of(records)
     name = _recognise(head) if name in ("auto", "regex") else name
     if layout := _LAYOUTS[name](head):
-        return layout, head
+        in_pieces = isinstance(layout, containers.Docker | containers.Cri)
+        return layout, head.of([layout.fold(head.text)]) if in_pieces else head
     raise SourceError(f"{stream.file.name} has no row of headings with a time among them; add one, or change `format`")
 
 

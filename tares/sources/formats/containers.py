@@ -1,12 +1,16 @@
 """What is wrapped around a container's lines: Docker's JSON, Kubernetes' CRI, and the prefixes of `logs` commands."""
 
 import re
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Any
 
 import msgspec
 
 from tares.sources.formats import inner, json_lines
-from tares.sources.formats.layout import Fields, Head, Layout, Multiline, merged, named
+from tares.sources.formats.layout import Fields, Head, Layout, Multiline, Parse, merged, named
 from tares.sources.formats.usual import USUAL
 from tares.sources.sql import Query, first_of, matches, replaced
 
@@ -15,6 +19,9 @@ CRI = rf"{_STAMP}std(?:out|err) (?:[FP] |[FP]$)?"
 PREFIX = r"[A-Za-z][\w.-]* +\| ?|\[pod/[\w.-]+/[\w.-]+\] "
 # By a field that gives each away: journald, CloudWatch Logs and Google Cloud Logging.
 _COLLECTORS = {"__REALTIME_TIMESTAMP": "MESSAGE", "logStreamName": "message", "textPayload": "textPayload"}
+_SHORT = 4096
+"""No piece of a line that Docker split is so short, even without its colour codes."""
+_SHORT_LINES = rf"(?s)(?:(?>.{{0,{_SHORT}}}\n))*"
 
 
 def wrapped_field(head: Head) -> str | None:
@@ -54,6 +61,73 @@ def docker(query: Query, line: str, head: Head) -> Fields:
         level = first_of(*map(envelope.lookup, ("level", "severity", "detected_level")))
         outside = Fields(lookup=envelope.lookup, names=envelope.names, level=level, labels=envelope.labels)
     return replace(merged(content, outside), time=envelope.time, sparse=content.sparse)
+
+
+class Docker(Layout):
+    """The daemon splits a line at 16 KB, and only the last piece ends in a line break."""
+
+    def _piece(self, line: str | bytes, unfinished: Collection[str]) -> dict[str, Any] | None:
+        if unfinished or len(line) > _SHORT:
+            with suppress(ValueError, RecursionError):
+                match msgspec.json.decode(line):
+                    case {"log": str(), "stream": str()} as record:
+                        return dict(record)
+        return None
+
+    def _goes_on(self, piece: dict[str, Any], line: str | bytes) -> bool:
+        return len(line) > _SHORT and not piece["log"].endswith("\n")
+
+    def cut(self, data: bytes) -> int:
+        end = data.rfind(b"\n") + 1
+        short = re.match(_SHORT_LINES.encode(), data)
+        if short and short.end() == end:
+            return end
+        at = whole = 0
+        unfinished: set[str] = set()
+        for line in data.split(b"\n")[:-1]:
+            at += len(line) + 1
+            if piece := self._piece(line, unfinished):
+                (unfinished.add if self._goes_on(piece, line) else unfinished.discard)(piece["stream"])
+            whole = whole if unfinished else at
+        return whole
+
+    def fold(self, text: str) -> str:
+        short = re.match(_SHORT_LINES, text)
+        if short and len(text) - short.end() <= _SHORT:
+            return text
+        lines = text.split("\n")
+        split: dict[int, list[dict[str, Any]]] = {}
+        unfinished: dict[str, int] = {}
+        for number, line in enumerate(lines):
+            if piece := self._piece(line, unfinished):
+                first = unfinished.pop(piece["stream"], number)
+                if first != number and not _written_together(split[first][-1], piece):
+                    first = number
+                if self._goes_on(piece, line):
+                    unfinished[piece["stream"]] = first
+                elif first == number:
+                    continue
+                split.setdefault(first, []).append(piece)
+                lines[number] = ""
+        for number, pieces in split.items():
+            lines[number] = msgspec.json.encode(pieces[0] | {"log": "".join(each["log"] for each in pieces)}).decode()
+        return "\n".join(lines)
+
+
+def _written_together(piece: dict[str, Any], following: dict[str, Any]) -> bool:
+    """Pieces share their time, or nearly so in old versions. In a filtered log, the next may be another line's."""
+    try:
+        apart = datetime.fromisoformat(following["time"]) - datetime.fromisoformat(piece["time"])
+    except (KeyError, TypeError, ValueError):
+        return False
+    return timedelta(0) <= apart <= timedelta(milliseconds=1)
+
+
+def json_layout(name: str, head: Head, parse: Parse) -> Layout:
+    """Shippers write records like Docker's, but take the line break off every one."""
+    said = [str(record["log"]) for record in head.objects if "log" in record and "stream" in record]
+    ended = [text.endswith("\n") for text in said if len(text) <= _SHORT]
+    return Docker(name, parse) if said and sum(ended) >= len(ended) / 2 else Layout(name, parse)
 
 
 class Cri(Layout):
