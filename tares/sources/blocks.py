@@ -1,9 +1,11 @@
 """A log file as blocks of whole records. Where a block ends depends only on where it starts."""
 
 import codecs
+import io
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import pyarrow
 
@@ -19,6 +21,7 @@ LARGEST_EXPANSION = 600
 _ALWAYS_EXPANDED = 256 << 20
 
 _CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
+_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
 _COLOURS_IN_JSON = re.compile(r"\\{1,4}u001[bB]\[[0-9;]*[mK]")
 
@@ -33,8 +36,31 @@ def to_text(data: bytes) -> str:
     return COLOURS.sub("", text) if "\x1b" in text else text
 
 
+class _Unpacked(io.RawIOBase):
+    """What a compressed file holds, up to the place where it is cut off, if it is."""
+
+    def __init__(self, raw: pyarrow.NativeFile, codec: str) -> None:
+        self._content = pyarrow.CompressedInputStream(raw, codec)
+        self.cut_off = False
+
+    def read(self, size: int = -1) -> bytes:
+        chunks = []
+        while size > 0 and not self.cut_off:
+            chunk = bytearray(min(size, BLOCK_BYTES))
+            try:
+                del chunk[self._content.readinto(chunk) :]
+            except OSError as error:
+                if "Truncated" not in str(error):
+                    raise
+                # Arrow does not say how much it had written by then, but the rest is still zeros.
+                chunk, self.cut_off = chunk.rstrip(b"\0"), True
+            chunks.append(chunk)
+            size = size - len(chunk) if chunk else 0
+        return b"".join(chunks)
+
+
 class Stream:
-    """A file's content, decompressed, as long as it was when the file was listed."""
+    """A file's content, decompressed and in UTF-8, as long as it was when the file was listed."""
 
     def __init__(self, file: LogFile, raw: pyarrow.NativeFile, size: int) -> None:
         self.file = file
@@ -42,33 +68,42 @@ class Stream:
         raw.seek(0)
         codec = next((codec for magic, codec in _CODECS.items() if start.startswith(magic)), None)
         self.size = size
-        self.compressed = codec is not None
-        self._content = pyarrow.CompressedInputStream(raw, codec) if codec else raw
+        self._unpacked = _Unpacked(raw, codec) if codec else None
+        self._content: Any = self._unpacked or raw
         self._raw = raw
         self._pending = b""
         self.offset = 0
         """Where the next block starts."""
+        if encoding := _ENCODINGS.get(self.peek(2)):
+            self._content, self._pending = codecs.EncodedFile(self._content, "utf-8", encoding, "replace"), b""
+
+    @property
+    def cut_off(self) -> bool:
+        """Whether a compressed file has ended before its format says it does. Known once it has been read that far."""
+        return bool(self._unpacked and self._unpacked.cut_off)
+
+    @property
+    def _plain(self) -> bool:
+        return self._content is self._raw
 
     def peek(self, size: int) -> bytes:
         taken = self.offset + len(self._pending)
-        if self.compressed and taken > min(max(self._raw.tell() * LARGEST_EXPANSION, _ALWAYS_EXPANDED), LARGEST_FILE):
+        if self._unpacked and taken > min(max(self._raw.tell() * LARGEST_EXPANSION, _ALWAYS_EXPANDED), LARGEST_FILE):
             limit = f"{LARGEST_EXPANSION} times its size or {LARGEST_FILE >> 30} GB"
             raise SourceError(f"{self.file.name} expands to more than {limit}, the limit; split it or decompress it")
         if (missing := size - len(self._pending)) > 0:
-            self._pending += self._content.read(missing if self.compressed else min(missing, self.size - taken))
+            self._pending += self._content.read(min(missing, self.size - taken) if self._plain else missing)
         return self._pending[:size]
 
     def head(self) -> bytes:
         """Whole lines from the start: a block of them, or one long one."""
         data = self.peek(BLOCK_BYTES)
-        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise SourceError(f"{self.file.name} is UTF-16; save it as UTF-8")
         if len(data) == BLOCK_BYTES and b"\n" not in data:
             data = self.peek(LONGEST_RECORD)
         return data if len(data) < BLOCK_BYTES else data[: data.rfind(b"\n") + 1 or None]
 
     def skip_to(self, offset: int) -> None:
-        if not self.compressed:
+        if self._plain:
             self._content.seek(offset)
             self._pending, self.offset = b"", offset
         while self.offset < offset and self._take(len(self.peek(min(offset - self.offset, BLOCK_BYTES)))):
@@ -88,7 +123,9 @@ class Stream:
             if size >= LONGEST_RECORD:
                 return self._take(data.rfind(b"\n") + 1) or self._cut_line()
             size *= 2
-        return self._take(size)
+        last = self._take(size)
+        # Half a line could pass for an event, with half a number in it.
+        return last[: last.rfind(b"\n") + 1] if self.cut_off else last
 
     def rest(self) -> bytes:
         if len(self.peek(LARGEST_DOCUMENT + 1)) > LARGEST_DOCUMENT:

@@ -60,7 +60,7 @@ class FetchedFeed(Feed):
         files = self._connector.fetch(
             self.source, asked, FetchContext(self._root, self._folders[-1], self.now, give_up_at)
         )
-        logs = [Log(file, self.now) for file in files]
+        logs = [Log(file, self.now, fetched=True) for file in files]
         self._scan(logs, piece)
         self.logs += logs
 

@@ -13,12 +13,14 @@ from tares.catalog.model import Source
 from tares.core.errors import SourceError
 from tares.core.time import Window
 from tares.sources import feed
+from tares.sources.blocks import opened
 from tares.sources.connector import LogFile
 from tares.sources.feed import ALL_TIME, Coverage, Feed
 from tares.sources.index import Index, identity, load_index, save_index
 from tares.sources.logfile import Log
+from tares.sources.scan import Block
 
-_READING_RULES = 2
+_READING_RULES = 3
 """Raise it when a change gives some line another time or block, so that older indexes are dropped."""
 
 
@@ -34,7 +36,19 @@ def find_files(patterns: Sequence[str], root: Path) -> list[LogFile]:
                 found.setdefault((root / name).resolve(), LogFile(root / name, name.encode(errors="replace").decode()))
     if not found:
         raise SourceError(f"no file matches {', '.join(patterns)}; check `path`, which starts at the project's root")
-    return list(found.values())
+    originals = {file.path: file for file in found.values()}
+    return [file for file in found.values() if not _half_made(file, originals.get(file.path.with_suffix("")))]
+
+
+def _half_made(archive: LogFile, original: LogFile | None) -> bool:
+    """While rotation compresses app.log.1, the start of it is in app.log.1.gz too, and must not count twice."""
+    if not original or archive.path.suffix not in (".gz", ".zst", ".bz2"):
+        return False
+    with opened(archive, archive.path.stat().st_size) as part, opened(original, original.path.stat().st_size) as whole:
+        if not whole.peek(4096).startswith(part.peek(4096)):
+            return False
+        part.skip_to(whole.size + 1)
+        return part.cut_off and part.offset <= whole.size
 
 
 class FileFeed(Feed):
@@ -74,6 +88,7 @@ class FileFeed(Feed):
     def coverage(self, window: Window) -> Coverage:
         spans = [(span, log) for log in self.logs for span in log.spans()]
         blocks = [(log, block) for log in self.logs for block in log.blocks_in(window)]
+        blocks += self._lost_ends(quiet=not any(block.events for _, block in blocks))
         if not spans:
             return Coverage(blocks)
         last, current = max(spans, key=lambda pair: pair[0].last)
@@ -85,6 +100,16 @@ class FileFeed(Feed):
             oldest=min(span.first for span, _ in spans),
             newest=max((span.last for span, _ in spans if span.last < window.start), default=None),
         )
+
+    def _lost_ends(self, *, quiet: bool) -> list[tuple[Log, Block]]:
+        """Each counts as an unreadable line in every window, since it could have held events of any."""
+        damaged = [log for log in self.logs if log.cut_off]
+        if damaged and quiet:
+            raise SourceError(
+                f"{damaged[0].file.name} is cut off, and this window's events may be in the part that is missing; "
+                "replace the file, or remove it"
+            )
+        return [(log, Block(0, 0, unreadable=1, example=f"the cut-off end of {log.file.name}")) for log in damaged]
 
     def save_index(self) -> None:
         if self._index and self.logs:

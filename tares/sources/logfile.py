@@ -15,12 +15,15 @@ Planner = Callable[[blocks.Stream], Plan]
 
 
 class Log:
-    def __init__(self, file: LogFile, now: datetime, remembered: Entry | None = None) -> None:
+    def __init__(self, file: LogFile, now: datetime, remembered: Entry | None = None, *, fetched: bool = False) -> None:
         self.file = file
         self.size = file.path.stat().st_size
         self.blocks: dict[int, Block] = {}
         """Those scanned by this process, by offset."""
         self.plan: Plan | None = None
+        self.cut_off = False
+        """A compressed file whose end is missing. Nobody knows from when the lost events are."""
+        self._fetched = fetched
         self._day = str(now.date())
         self._fingerprint = fingerprint(file.path, self.size)
         self._remembered = remembered if remembered and self._continues(remembered) else None
@@ -43,19 +46,24 @@ class Log:
         with blocks.opened(self.file, self.size) as stream:
             if self.plan and fingerprint(self.file.path, self.size) != self._fingerprint:
                 raise SourceError(f"{self.file.name} was rotated while it was being read; the next tick will catch up")
-            if not stream.peek(1):  # A compressed file may be empty too.
+            if stream.peek(1):  # A compressed file may be empty too.
+                self.plan = planner(stream)
+                unneeded = [span for span in known.spans if not span.touches(window)] if known else []
+                yield from self._read(stream, self.plan, {span.start: span for span in unneeded})
+            self.cut_off = stream.cut_off
+            if self.cut_off and self._fetched:
+                raise SourceError(f"{self.file.name} is incomplete: its compressed data is cut off")
+
+    def _read(self, stream: blocks.Stream, plan: Plan, skippable: dict[int, Span]) -> Iterator[Piece]:
+        while True:
+            while stream.offset in skippable:
+                plan.layout.skip(stream, skippable.pop(stream.offset).end)
+            if not stream.peek(1):
                 return
-            plan = self.plan = planner(stream)
-            skippable = {span.start: span for span in known.spans if not span.touches(window)} if known else {}
-            while True:
-                while stream.offset in skippable:
-                    plan.layout.skip(stream, skippable.pop(stream.offset).end)
-                if not stream.peek(1):
-                    return
-                start, tables = stream.offset, plan.layout.read(stream)
-                block = self.blocks[start] = Block(start, stream.offset)
-                for table in tables:
-                    yield Piece(plan, self.file.name, block, table)
+            start, tables = stream.offset, plan.layout.read(stream)
+            block = self.blocks[start] = Block(start, stream.offset)
+            for table in tables:
+                yield Piece(plan, self.file.name, block, table)
 
     def forget(self) -> None:
         """After a failed scan, whose blocks would pass for empty."""
@@ -96,7 +104,7 @@ class Log:
             size=self.size,
             fingerprint=self._fingerprint,
             spans=coarsened(span for span in spans if span.end <= tail[0].start),
-            whole=None if spans[0].start or any(block.trailing for block in tail) else whole,
+            whole=None if self.cut_off or spans[0].start or any(block.trailing for block in tail) else whole,
             labels=self.plan.labels,
             measures=self.plan.measures,
             sparse=self.plan.sparse,
