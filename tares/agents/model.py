@@ -16,6 +16,7 @@ from tares.agents import gateway
 from tares.agents.failures import Hung, Transient, diagnose
 from tares.agents.prices import usage_of
 from tares.agents.providers import ProviderError, api_key, base_url, route
+from tares.agents.text_calls import decode
 from tares.agents.tool import Json
 from tares.catalog.model import Provider
 from tares.core.records import Usage
@@ -27,6 +28,7 @@ LONGEST_WAIT_SECONDS = 30
 MAX_OUTPUT_TOKENS = 8192
 MAX_OUTPUT_TOKENS_SELF_HOSTED = 4096
 """Such servers refuse a request whose input and allowed output together exceed their context."""
+_JSON = {"Content-Type": "application/json"}
 
 T = TypeVar("T")
 
@@ -101,10 +103,31 @@ def _cached(messages: list[Json]) -> list[Json]:
     return [*earlier, {**last, "cache_control": {"type": "ephemeral"}}] if last["role"] == "tool" else messages
 
 
+class _Client(httpx.Client):
+    def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
+        """litellm's OpenAI route refuses `content` in parts, as Mistral's reasoning models and gateways send it."""
+        response = super().send(request, **options)
+        if response.is_success and request.url.path.endswith("/chat/completions"):
+            response.read()
+            match body := decode(response.text):
+                case {"choices": [{"message": {"content": list(parts)} as message}, *_]}:
+                    message["content"] = "".join(map(_words, parts))
+                    return httpx.Response(response.status_code, text=json.dumps(body), headers=_JSON, request=request)
+        return response
+
+
+def _words(part: object) -> str:
+    """Parts that hold the model's thinking are left out."""
+    match part:
+        case {"type": "text" | "output_text", "text": str(text)} | str(text):
+            return text
+    return ""
+
+
 @cache
 def _http_client() -> httpx.Client:
     """Unlike litellm's own, it follows no redirect, which would carry the logs and the key to another host."""
-    return httpx.Client(event_hooks={"request": [_drop_ambient_headers]})
+    return _Client(event_hooks={"request": [_drop_ambient_headers]})
 
 
 def _drop_ambient_headers(request: httpx.Request) -> None:

@@ -201,3 +201,21 @@ def test_a_real_process_calls_only_its_provider_and_litellm_prints_nothing(shop,
     assert json.loads(done.stdout)["runs"][0]["status"] == "ok"
     port = model_server.url.rpartition(":")[2]
     assert set((shop.project.root / "addresses").read_text().splitlines()) == {f"('127.0.0.1', {port})"}
+
+
+def test_a_reply_in_parts_is_read_without_its_thinking(shop):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Or is it search?"}]}
+    first, second = ({"type": "text", "text": words} for words in ("Checkout fails ", "since the deploy."))
+
+    runs = shop.each(
+        {
+            "calls": [Reply(text=[thinking], calls=call("read").calls), Reply(text=[first])],
+            "words": [Reply(text=[thinking, first, second])],
+        },
+        preset="alert",
+        concludes=False,
+    )
+
+    assert [run["status"] for run in runs.values()] == ["ok", "ok"]
+    assert shop.finding_of("words")["note"] == "Checkout fails since the deploy."
+    assert runs["words"]["input_tokens"] == 1000
