@@ -73,6 +73,10 @@ def in_syslog(language):
     return [f"<134>1 2027-01-02T10:00:00Z db postgres 7 - - [1-1] {line}" for line in stderr(language)]
 
 
+def in_compose(language):
+    return [f"db-1  | {line}" for line in stderr(language)]
+
+
 def read(events, lines, encoding="utf-8"):
     found = events("\n".join(lines).encode(encoding))
     for literal in ("Zorn", "424242"):
@@ -80,7 +84,7 @@ def read(events, lines, encoding="utf-8"):
     return found
 
 
-@pytest.mark.parametrize("write", [stderr, csvlog, jsonlog, in_cri, in_syslog])
+@pytest.mark.parametrize("write", [stderr, csvlog, jsonlog, in_cri, in_syslog, in_compose])
 @pytest.mark.parametrize("name", KNOWN)
 def test_a_translated_log_has_its_durations_queries_and_errors(events, name, write):
     slow, failed, *_ = read(events, write(KNOWN[name]))
@@ -95,7 +99,7 @@ def test_in_an_unknown_language_the_sqlstate_tells_errors(events, write):
     assert [event["error"] for event in read(events, write(UNKNOWN))] == [False, True]
 
 
-@pytest.mark.parametrize("write", [in_cri, in_syslog])
+@pytest.mark.parametrize("write", [in_cri, in_syslog, in_compose])
 def test_nothing_is_trusted_under_an_unknown_heading(events, write):
     assert len(read(events, write(UNKNOWN))) == 4
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from tares.core.errors import SourceError
 from tares.sources import times
@@ -64,11 +65,12 @@ def layout(head: Head) -> Layout:
             "set lc_messages = 'C' on the server, or convert the log to UTF-8"
         )
     if english.share(_IN_ENGLISH) > head.share(_IN_ENGLISH) or english.share(_TIMED) > head.share(_TIMED):
-        return _Respelled("postgres", lambda query, line, _: stderr(query, line, english), continues)
-    return Multiline("postgres", stderr, continues)
+        return _Respelled("postgres", lambda query, line, _: stderr(query, line, english, joined=True), continues)
+    return Multiline("postgres", partial(stderr, joined=True), continues)
 
 
-def stderr(query: Query, line: str, head: Head) -> Fields:
+def stderr(query: Query, line: str, head: Head, *, joined: bool = False) -> Fields:
+    """`joined` says that details come with their event. Among other programs' lines, each is an event of its own."""
     start = query.let(f"CASE WHEN contains({line}, ':  ') THEN split_part({line}, ':  ', 1) END")
     level = query.captured(f"right({start}, 10)", f"(?:{_LEVELS}|{_ANY_DETAIL})$")
     word = query.captured(f"CASE WHEN {level} IS NULL THEN rtrim(right({start}, 20)) END", r"(?:명령 )?\pL+$")
@@ -100,6 +102,8 @@ def stderr(query: Query, line: str, head: Head) -> Fields:
     # A heading that is not known stays, which tells the masking to trust nothing after it.
     message = f"CASE WHEN NOT {is_detail} THEN {said} WHEN {is_detail} THEN {level} || ':  ' || {said} ELSE {line} END"
     fields = _event(query, message, f"CASE WHEN NOT {is_detail} THEN {level} END", columns)
+    if not joined:
+        return replace(fields, time=time)
     # A detail on its own belongs to an event in the file before this one.
     return replace(fields, time=f"CASE WHEN NOT {is_detail} THEN {time} END", noise=f"coalesce({is_detail}, false)")
 
