@@ -11,6 +11,7 @@ from tares.scaffold.workflows import GITHUB_RUNNER, Hosting, secrets_to_add
 
 _TICK_WORKFLOW = ".github/workflows/tares-tick.yml"
 _FREE_MINUTES = 2000
+_SLOW_DOWN = "set `every: 30m` in the catalog, delete the two workflows and run `tares init` again"
 
 
 def observations(made: Scaffolded) -> Iterator[str]:
@@ -22,7 +23,11 @@ def observations(made: Scaffolded) -> Iterator[str]:
 
 
 def cautions(made: Scaffolded, hosting: Hosting) -> Iterator[str]:
+    if made.unused_provider:
+        yield f"--provider changed nothing. Set `provider: {made.unused_provider}` under the catalog's `defaults`."
     if _TICK_WORKFLOW not in made.written:
+        if hosting != Hosting(install=hosting.install):
+            yield "The options changed nothing, since the tick workflow was kept. Delete it and run this again."
         return
     root = made.catalog.root
     if hosting.install.caution:
@@ -61,5 +66,5 @@ def cost(made: Scaffolded) -> str:
     if month.actions.expected_usd:
         text += f" In a private repository, {minutes:,} Actions minutes a month cost ${month.actions.expected_usd:.2f}"
         free = f"the free plan's {_FREE_MINUTES:,}"
-        text += f"; `--every 30m` fits in {free}." if minutes > _FREE_MINUTES else f", or nothing within {free}."
+        text += f", or nothing within {free}." if minutes <= _FREE_MINUTES else f". To fit in {free}, {_SLOW_DOWN}."
     return text

@@ -21,6 +21,8 @@ class Scaffolded(Struct, frozen=True, kw_only=True):
     logs: list[Suggestion]
     written: list[str]
     kept: list[str]
+    unused_provider: str | None
+    """One that was asked for, where there is a catalog already in which no agent uses it."""
 
 
 def scaffold(root: Path, logs: Sequence[Path], provider: str, hosting: Hosting) -> Scaffolded:
@@ -40,7 +42,8 @@ def scaffold(root: Path, logs: Sequence[Path], provider: str, hosting: Hosting) 
     except OSError as error:
         raise UsageError(f"could not write {error.filename}: {error.strerror}") from None
     kept = [*existing, *(name for name in files if name not in written)]
-    return Scaffolded(catalog=catalog, logs=studied, written=written, kept=kept)
+    unused = None if provider in ("rules", *(agent.provider for agent in catalog.agents.values())) else provider
+    return Scaffolded(catalog=catalog, logs=studied, written=written, kept=kept, unused_provider=unused)
 
 
 def _create(path: Path, text: str) -> bool:

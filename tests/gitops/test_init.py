@@ -81,6 +81,22 @@ def test_nothing_is_overwritten_and_the_workflows_fit_the_catalog_that_is_there(
     assert project.json("init")["written"] == []
 
 
+@pytest.mark.parametrize("options", [["--every", "30m"], ["--runs-on", "self-hosted"], ["--provider", "anthropic"]])
+def test_an_option_that_comes_too_late_is_not_ignored_in_silence(project, options):
+    assert "changed nothing" not in project.cli("init").stderr + project.cli("init").stderr
+    assert "changed nothing" in project.cli("init", *options).stderr
+
+
+def test_the_advice_on_cost_can_be_followed(project):
+    assert "set `every: 30m` in the catalog" in project.cli("init").stdout
+    catalog = project.root / "catalog/tares.yaml"
+    catalog.write_text(catalog.read_text().replace("every: 10m", "every: 30m"))
+    for workflow in project.root.glob(".github/workflows/*"):
+        workflow.unlink()
+
+    assert "or nothing within the free plan" in project.cli("init").stdout
+
+
 def test_pages_and_a_runner_of_ones_own_are_opted_into(project):
     result = project.cli("init", "--pages", "--runs-on", "self-hosted,linux", "--every", "2h")
 
