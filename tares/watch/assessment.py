@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from tares.catalog.model import Mute, Trigger
@@ -25,6 +25,8 @@ class Scope:
     """Only what the source holds. It can be a day long, and its edges need not be whole minutes."""
     before: Window | None
     """The part that the source holds of the equally long window before; None when it holds none."""
+    lag: timedelta = timedelta()
+    """How late events have come since the last look. As much of this window's end may be on its way."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import reduce
 
 from tares.catalog.model import Schedule, Threshold
@@ -15,7 +15,7 @@ from tares.sources.seam import Reader, Readers, Reading
 from tares.state.facts import Cursor
 from tares.watch.assessment import Scope
 from tares.watch.due import Due
-from tares.watch.windows import owed_window, period, recent_minutes, resume_from
+from tares.watch.windows import lag_since, owed_window, period, recent_minutes
 
 _SHIPPING_LAG = 2 * MINUTE
 """Logs often arrive this late. Allowing for it in the first read saves a second."""
@@ -92,13 +92,18 @@ class _SourceSurvey:
     def cover(self, dues: Sequence[Due]) -> tuple[dict[str, Part], SourceStatus]:
         span = reduce(Window.span, map(self._likely_need, dues), recent_minutes(self._now))
         reading = self._reader.read(span)
-        resumes = [self._resume(due.cursors[self._name], reading) for due in dues]
+        cursors = [due.cursors[self._name] for due in dues]
+        lags = [self._lag(cursor, reading) for cursor in cursors]
+        resumes = [min(c.until, c.looked - lag) if c else None for c, lag in zip(cursors, lags, strict=True)]
         conditions = [due.trigger.condition for due in dues]
         windows = [owed_window(c, resume, self._now) for c, resume in zip(conditions, resumes, strict=True)]
         needed = reduce(Window.span, map(_with_history, conditions, windows), span)
         if needed != span and not reading.cut_short:
             reading = self._reader.read(needed)
-        parts = {due.agent.name: self._part(due, window, reading) for due, window in zip(dues, windows, strict=True)}
+        parts = {
+            due.agent.name: self._part(due, window, lag, reading)
+            for due, window, lag in zip(dues, windows, lags, strict=True)
+        }
         watched = reduce(Window.span, (part.scope.window for part in parts.values() if part.scope))
         events = sum(group.events for group in groups(self._reader.rollup(watched)))
         status = SourceStatus(
@@ -118,11 +123,10 @@ class _SourceSurvey:
         need = _with_history(condition, owed_window(condition, cursor.until - _SHIPPING_LAG, self._now))
         return need.span(recent_minutes(cursor.looked)) if cursor.looked > need.start else need
 
-    def _resume(self, cursor: Cursor | None, reading: Reading) -> datetime | None:
-        if cursor is None:
-            return None
-        out_of_reach = cursor.looked <= reading.held_from
-        return cursor.until if out_of_reach or not cursor.recent else resume_from(cursor, self._recent(cursor.looked))
+    def _lag(self, cursor: Cursor | None, reading: Reading) -> timedelta:
+        if cursor is None or not cursor.recent or cursor.looked <= reading.held_from:
+            return timedelta()
+        return lag_since(cursor, self._recent(cursor.looked))
 
     def _recent(self, looked: datetime) -> tuple[int, ...]:
         if looked not in self._counted:
@@ -133,13 +137,13 @@ class _SourceSurvey:
             self._counted[looked] = tuple(counts)
         return self._counted[looked]
 
-    def _part(self, due: Due, owed: Window, reading: Reading) -> Part:
+    def _part(self, due: Due, owed: Window, lag: timedelta, reading: Reading) -> Part:
         cursor = due.cursors[self._name]
         held = Window(reading.held_from, self._now)
         # A source that holds nothing at all was still read, and its silence is for the signals to judge.
         window = owed.overlap(held) or owed
         history = _with_history(due.trigger.condition, window)
-        scope = Scope(self._reader, window, Window(history.start, window.start).overlap(held))
+        scope = Scope(self._reader, window, Window(history.start, window.start).overlap(held), lag)
         gaps = []
         if cursor and cursor.until < owed.start:
             gaps.append((Window(cursor.until, owed.start), "more than 24 hours old when a tick next read it"))

@@ -39,13 +39,13 @@ def recent_minutes(looked: datetime) -> Window:
     return Window(floor_to(looked, MINUTE) - LATENESS, looked)
 
 
-def resume_from(cursor: Cursor, recounted: Sequence[int]) -> datetime:
-    """The cursor, or the first minute before it that has gained events since it was counted."""
+def lag_since(cursor: Cursor, recounted: Sequence[int]) -> timedelta:
+    """From the first minute that has gained events since it was counted, to the look that counted it."""
     start = recent_minutes(cursor.looked).start
     for minute, (then, since) in enumerate(zip(cursor.recent, recounted, strict=False)):
         if since > then:
-            return min(cursor.until, start + minute * MINUTE)
-    return cursor.until
+            return cursor.looked - (start + minute * MINUTE)
+    return timedelta()
 
 
 def after_failure(cursor: Cursor | None, window: Window, recent: tuple[int, ...]) -> Cursor:

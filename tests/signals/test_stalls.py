@@ -79,7 +79,7 @@ def test_a_worker_that_keeps_its_id_and_has_less_to_do_is_not_stalling(shop):
     write(shop.project, requests(shop.random, "10:00", "10:10", polling, 600, ids=1))
     write(shop.project, requests(shop.random, "10:10", "10:20", polling, 30, ids=1))
 
-    assert signals(shop.project) == []
+    assert "slow" not in [signal["kind"] for signal in signals(shop.project)]
 
 
 def test_pauses_are_the_same_when_a_file_is_read_in_parts(shop, monkeypatch):
@@ -112,3 +112,10 @@ def test_a_condition_can_watch_the_wait_in_logs_that_a_command_fetches(shop):
     )
 
     assert [firing["entity"] for firing in shop.project.tick("10:20")["firings"]] == ["checkout"]
+
+
+def test_one_request_that_polls_is_no_stall(shop):
+    write(shop.project, requests(shop.random, "10:00", "10:20", ORDER, 10))
+    shop.project.log("10:14", "10:14:50", 30, service="checkout", message="export not ready", trace_id="4bf92f3577b3")
+
+    assert signals(shop.project) == []

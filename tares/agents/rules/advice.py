@@ -8,10 +8,11 @@ from tares.catalog.fields import PAUSE
 from tares.core.records import Line, Signal
 from tares.core.text import one_line
 from tares.core.time import MINUTE, Window, floor_to
-from tares.watch.signals.volume import WHOLE_SOURCE
+from tares.watch.signals.drops import PARTIAL
+from tares.watch.signals.silence import WHOLE_SOURCE
 from tares.watch.signals.words import lasting
 
-TROUBLE = {
+_TROUBLE = {
     "error_rate": "errors",
     "error_pattern": "errors",
     "slow": "slowdown",
@@ -25,6 +26,10 @@ _QUERY = re.compile(r"(?i)(?:select|update|delete|insert|with)\b")
 _SCHEMA_CHANGE = re.compile(r"(?i)\b(?:drop|alter|truncate|create) (?:unique )?(?:index|table|view)\b")
 _SYMPTOM = re.compile(r"(?i)^(?:GET|POST|PUT|PATCH|DELETE|HEAD) /|upstream|bad gateway|service unavailable")
 _COMPLAINT = re.compile("(?i)error|fail|fatal|denied|exception")
+
+
+def trouble(signal: Signal) -> str:
+    return "drop in events" if signal.subject == PARTIAL else _TROUBLE[signal.kind]
 
 
 def next_step(signal: Signal, pattern: str | None, changes: Sequence[Line], end: datetime) -> str:
@@ -42,7 +47,7 @@ def next_step(signal: Signal, pattern: str | None, changes: Sequence[Line], end:
         return f"The errors stopped at {clock(signal.latest)}{how}. To keep them from coming back, {step}"
     if change := last_before(changes, signal):
         undo = "it failed, and may be half applied" if change.error else "undo it if it fits"
-        when = f"{gap(change, signal)} before the {TROUBLE[signal.kind]}"
+        when = f"{gap(change, signal)} before the {trouble(signal)}"
         return f'Check the change "{one_line(about(change), 60)}", {when}: {undo}. Otherwise {step}'
     return step[0].upper() + step[1:]
 
@@ -94,6 +99,8 @@ def clock(moment: datetime) -> str:
 
 
 def _first_look(signal: Signal, entity: str, quoted: str) -> str:
+    if signal.subject == PARTIAL:
+        return f"check that all of {entity}'s instances are running, and that what feeds it still reaches it."
     if signal.kind == "silent":
         return f"check that {entity} is running and that its logs are being shipped. If it was retired, mute it."
     if signal.kind == "volume":
@@ -110,4 +117,4 @@ def _first_look(signal: Signal, entity: str, quoted: str) -> str:
 def _has_stopped(signal: Signal, end: datetime) -> bool:
     """For long enough that ten more errors would have come. An error signal's level is its errors a minute."""
     quiet = (end - signal.latest) / MINUTE
-    return TROUBLE[signal.kind] == "errors" and quiet >= 2 and quiet * signal.level >= 10
+    return trouble(signal) == "errors" and quiet >= 2 and quiet * signal.level >= 10

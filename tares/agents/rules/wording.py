@@ -60,7 +60,7 @@ def explanation(signals: Sequence[Signal], dug: Dug, verdict: str | None, end: d
 
 
 def _what_happened(lead: Signal, dug: Dug, pattern: str | None, change: Line | None) -> str:
-    began = f"{advice.TROUBLE[lead.kind]} began at {clock(lead.onset)}"
+    began = f"{advice.trouble(lead)} began at {clock(lead.onset)}"
     if lead.kind == "failed_change" and dug.failures:
         cause = advice.cause(dug.failures[0])
         return cause if _SAYS_FAILED.search(cause) else f"change failed at {clock(lead.latest)}: {cause}"

@@ -30,6 +30,7 @@ class Cells:
 
     def __init__(self, scope: Scope, question: Question) -> None:
         self.reader, self.window, self.before = scope.reader, scope.window, scope.before
+        self.lag = scope.lag
         self.source, self.label = scope.reader.source.name, question.trigger.key_field
         self.traced = PAUSE in self.reader.measures and not self.reader.source.measures
         self.unnamed = source_entity(self.source)

@@ -15,6 +15,7 @@ from tares.sources.rollup import groups
 from tares.sources.seam import Reader
 from tares.watch.signals.blame import tells_most
 from tares.watch.signals.cells import ERRORS, SOURCE
+from tares.watch.signals.drops import PARTIAL
 from tares.watch.signals.entities import entity_of, is_muted, selector
 from tares.watch.signals.frame import Frame, Hit
 from tares.watch.signals.usual import Key
@@ -48,7 +49,7 @@ def describe(frame: Frame, hits: Sequence[Hit]) -> Signal:
         source=cells.source,
         text=hit.text,
         score=round(hit.score, 2),
-        level=1.0 if hit.kind == "silent" else float(f"{per_minute if hit.slow_from is None else hit.now:.4g}"),
+        level=_level(hit, per_minute),
         onset=min(burst.first for burst in bursts.values()),
         latest=max(burst.last for burst in bursts.values()),
         now=float(f"{hit.now:.6g}"),
@@ -57,6 +58,12 @@ def describe(frame: Frame, hits: Sequence[Hit]) -> Signal:
         pattern=pattern,
         subject=hit.key.measure or pattern or hit.subject,
     )
+
+
+def _level(hit: Hit, per_minute: float) -> float:
+    if hit.kind == "silent":
+        return 0.5 if hit.subject == PARTIAL else 1.0
+    return float(f"{per_minute if hit.slow_from is None else hit.now:.4g}")
 
 
 def illustrate(frame: Frame, signal: Signal, hit: Hit) -> Signal:

@@ -15,10 +15,11 @@ from tares.watch.signals.errors import alert_hits, error_hits
 from tares.watch.signals.frame import Frame, Hit
 from tares.watch.signals.history import History, stream_of
 from tares.watch.signals.routine import is_routine
+from tares.watch.signals.silence import silence_hits
 from tares.watch.signals.slow import slow_hits
 from tares.watch.signals.stalls import stall_hits
 from tares.watch.signals.usual import Key
-from tares.watch.signals.volume import silence_hits, surge_hits
+from tares.watch.signals.volume import surge_hits
 
 RECENT = 3
 

@@ -1,13 +1,14 @@
 """Requests that stall after an entity's lines. Most pauses are tiny, so the long ones are counted."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import log10
 
 from tares.catalog.fields import PAUSE
 from tares.catalog.model import Filter
-from tares.core.time import SECOND
-from tares.watch.signals.cells import RUNGS, touches
+from tares.core.time import MINUTE, SECOND
+from tares.sources.rollup import Group, groups
+from tares.watch.signals.cells import RUNGS
 from tares.watch.signals.chance import Fall, count_fall, count_z, stakes
 from tares.watch.signals.frame import BEYOND_PEAK, Frame, Hit, Piece, Tally, Trial, beyond_chance
 from tares.watch.signals.outlook import NO_RECORD
@@ -24,6 +25,10 @@ _LEAST_WAIT_MS = 15
 _BEYOND_P95 = 3
 _MOMENT = 5 * SECOND
 """One freeze stalls every request in flight, so stalls this close together are one piece of evidence."""
+_LONGEST_REQUEST = 2 * MINUTE
+"""An id that lives longer gets no pauses."""
+_SLACK = 1.1
+_MILLISECOND = SECOND / 1000
 _MOST_FROM_PEERS = 1000
 _TWO_BELOW = {rung: list(RUNGS)[max(position - 2, 0)] for position, rung in enumerate(RUNGS)}
 
@@ -43,7 +48,7 @@ class _Tests:
         self._everyone = Counter[str]()
         for key, record in usual.items():
             self._everyone[key.measure] += record.events
-        self._moments: dict[int, dict[str, int]] = {}
+        self._stalled: dict[int, dict[str, list[Group]]] = {}
 
     def trials(self) -> Iterator[Trial]:
         return (trial for now in self._paused for rung in RUNGS if (trial := self._trial(now, rung)))
@@ -71,7 +76,7 @@ class _Tests:
         if stalls < 2 * self._counts(now, _TWO_BELOW[rung])[2]:
             return None
         self._frame.doubt(self._piece, now.key.entity)
-        moments = min(self._moments_of(now.key.entity, length), stalls)
+        moments = min(_moments(self._stretches(now.key.entity, length)), stalls)
         if moments < _FEWEST or stalls < BEYOND_PEAK * record.peak_events:
             return None
         clump = stalls / moments
@@ -79,16 +84,34 @@ class _Tests:
         tests = len(self._paused) * len(self._frame.pieces) / stakes(stalls - usually, now.events)
         return Trial(_hit(self._piece, now, lines, stalls, usually, length), z, stalls / expected, tests)
 
-    def _moments_of(self, entity: str, length: int) -> int:
-        if length not in self._moments:
-            cells = self._frame.cells
+    def _stretches(self, entity: str, length: int) -> list[Group]:
+        """The entity's stalls in this piece, oldest first."""
+        if length not in self._stalled:
+            cells, found = self._frame.cells, self._stalled.setdefault(length, {})
             stalled = [*cells.filters, Filter(PAUSE, "gte", length)]
-            cells.db.register("stalled", cells.reader.rollup(cells.window, [cells.label], stalled, step=_MOMENT).counts)
-            rows = cells.db.execute(
-                f"SELECT by_0, count(*) FROM stalled WHERE {touches(self._piece.window, _MOMENT)} GROUP BY by_0"
-            )
-            self._moments[length] = {name or cells.unnamed: count for name, count in rows.fetchall()}
-        return self._moments[length].get(entity, 0)
+            rollup = cells.reader.rollup(self._piece.window, [cells.label], stalled, measures=[PAUSE], step=_MOMENT)
+            for stretch in groups(rollup, per_step=True):
+                found.setdefault(stretch.key[0] or cells.unnamed, []).append(stretch)
+        return self._stalled[length].get(entity, [])
+
+
+def _moments(stretches: Sequence[Group]) -> int:
+    """A request that polls or retries fills many stretches, and is one piece of evidence too."""
+    runs: list[list[Group]] = []
+    for stretch in stretches:
+        previous = runs[-1][-1] if runs else None
+        if previous and (stretch.first - previous.last) / _MILLISECOND <= _SLACK * previous.measures[PAUSE].max:
+            runs[-1].append(stretch)
+        else:
+            runs.append([stretch])
+    return sum(1 if _is_one_request(run) else len(run) for run in runs)
+
+
+def _is_one_request(run: Sequence[Group]) -> bool:
+    """Its waits follow one another, so they add up to the time that passed."""
+    waited = sum(stretch.measures[PAUSE].sum for stretch in run) * _MILLISECOND
+    passed = run[-1].last - run[0].first + run[-1].measures[PAUSE].max * _MILLISECOND
+    return passed <= _LONGEST_REQUEST and max(waited / passed, passed / waited) <= _SLACK
 
 
 def _hit(piece: Piece, now: Tally, lines: Usual, stalls: int, usually: float, length: int) -> Hit:
