@@ -159,3 +159,14 @@ def test_a_heartbeat_of_one_line_a_minute_is_missed(project):
     project.log("10:00", "10:10", 1, service="cron")
 
     assert shop.flagged("10:20") == ["cron"]
+
+
+@pytest.mark.parametrize(("others_now", "expected"), [(6, ["deadlock detected"]), (20, [None])])
+def test_one_error_that_multiplies_is_told_from_all_errors_rising(project, others_now, expected):
+    Shop(project).run("10:00", "10:20", *fleet(8))
+    project.log("10:00", "10:20", 100, service="checkout")
+    for start, end, others, deadlocks in (("10:00", "10:10", 6, 0.3), ("10:10", "10:20", others_now, 2.5)):
+        project.log(start, end, others, service="checkout", level="error", message="card declined")
+        project.log(start, end, deadlocks, service="checkout", level="error", message="deadlock detected")
+
+    assert [signal["subject"] or None for signal in signals(project)] == expected

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from math import log10, sqrt
 
 from tares.catalog.model import Filter
 from tares.core.text import plural
 from tares.watch.signals.cells import SOURCE
-from tares.watch.signals.chance import count_fall, count_z, stakes
+from tares.watch.signals.chance import Fall, count_fall, count_z, stakes
 from tares.watch.signals.entities import selector
 from tares.watch.signals.frame import BEYOND_PEAK, Frame, Hit, Piece, Tally, Trial, beyond_chance
 from tares.watch.signals.outlook import NO_RECORD, Outlook, only_errors, outlooks
@@ -19,6 +20,8 @@ _FEWEST_MORE = 10
 _RISE = 2
 _PATTERN_RISE = 3
 _CALM = 0.2
+_CALM_SHARE = 0.1
+"""A pattern's share of an entity's errors wanders less than their number does."""
 _CLEAN_RECORD = 30
 """An entity's first errors, in words that nothing has logged before, need less proof, unless errors are everywhere."""
 _MOSTLY_FAILING = 2 / 3
@@ -33,6 +36,9 @@ def error_hits(frame: Frame) -> list[Hit]:
         records = ((piece.tallies[Key(name)].errors, o.record.errors, o.traffic) for name, o in expected.items())
         falls = (count_fall(errors, known * traffic, known) for errors, known, traffic in records)
         hits += beyond_chance([*tests.of_rates(), *(tests.of_patterns() if era == "all" else ())], falls, _CALM)
+        if era == "all":
+            shares = beyond_chance(tests.of_shares(), tests.falls_of_shares(), _CALM_SHARE)
+            hits += [hit for hit in shares if hit not in hits]
     return [*hits, *_failing_all_along(frame)]
 
 
@@ -72,27 +78,49 @@ class _Tests:
                 yield self._trial(hit, outlook.errors, outlook.known, tests)
 
     def of_patterns(self) -> Iterator[Trial]:
-        piece, history = self._piece, self._frame.history
+        for tally in self._patterns:
+            is_new = tally.key.pattern not in self._frame.history.patterns
+            yield from self._of_pattern(tally, 1.0, self._unseen if is_new else len(self._patterns) * _PATTERN_RISE)
+
+    def of_shares(self) -> Iterator[Trial]:
+        """Where an entity's other errors are many, they show whether all of its errors have merely wandered up."""
+        for tally, growth in self._beside_others:
+            yield from self._of_pattern(tally, max(growth, 1.0), len(self._beside_others))
+
+    def falls_of_shares(self) -> Iterator[Fall]:
+        for tally, growth in self._beside_others:
+            known = self._record(tally).errors
+            yield count_fall(tally.errors, known * self._expected[tally.key.entity].traffic * growth, known)
+
+    @cached_property
+    def _beside_others(self) -> list[tuple[Tally, float]]:
+        """Those patterns, each with the growth of its entity's other errors."""
+        found = []
+        for tally in self._patterns:
+            outlook, known = self._expected[tally.key.entity], self._record(tally).errors
+            usually = (outlook.record.errors - known) * outlook.traffic
+            others = self._piece.tallies[Key(tally.key.entity)].errors - tally.errors
+            if known and min(usually, others) >= _FEWEST_MORE:
+                found.append((tally, others / usually))
+        return found
+
+    def _record(self, tally: Tally) -> Usual:
+        return self._frame.history.usual["all"].get(tally.key, Usual(0))
+
+    def _of_pattern(self, tally: Tally, growth: float, tests: float) -> Iterator[Trial]:
+        piece, outlook, record = self._piece, self._expected[tally.key.entity], self._record(tally)
+        known, usually = record.errors + NO_RECORD, record.errors * outlook.traffic
+        expected, is_new = known * outlook.traffic * growth, tally.key.pattern not in self._frame.history.patterns
         # A count that was scaled up from a sample is sure only for the patterns that fill much of it.
         fewest = piece.tallies[Key(SOURCE)].errors / 3 if self._frame.cells.reader.estimates_patterns else 0
-        for tally in self._patterns:
-            outlook, record = self._expected[tally.key.entity], history.usual["all"].get(tally.key, Usual(0))
-            known, usually = record.errors + NO_RECORD, record.errors * outlook.traffic
-            is_new = tally.key.pattern not in history.patterns
-            # Among an entity's thousand daily errors, a new kind must be more than a handful to be news.
-            peak = BEYOND_PEAK * max(record.peak_errors, outlook.record.peak_errors / 20) * piece.slots
-            least = max(_FEWEST_NEW if is_new else usually + _FEWEST_MORE, _PATTERN_RISE * known * outlook.traffic)
-            if outlook.record.events and tally.errors >= max(least, fewest, peak):
-                times = f"{tally.errors:,} times in {lasting(piece.window)}"
-                text = f"a new error came {times}" if is_new else f"one error came {times}, usually {number(usually)}"
-                events = piece.tallies[Key(tally.key.entity)].events
-                tests = self._unseen if is_new else len(self._patterns) * _PATTERN_RISE
-                yield self._trial(
-                    _hit(tally, piece, usually, text, events, outlook.by_time),
-                    known * outlook.traffic,
-                    known,
-                    tests,
-                )
+        # Among an entity's thousand daily errors, a new kind must be more than a handful to be news.
+        peak = BEYOND_PEAK * max(record.peak_errors, outlook.record.peak_errors / 20) * piece.slots
+        least = max(_FEWEST_NEW if is_new else usually + _FEWEST_MORE, _PATTERN_RISE * expected)
+        if outlook.record.events and tally.errors >= max(least, fewest, peak):
+            times = f"{tally.errors:,} times in {lasting(piece.window)}"
+            text = f"a new error came {times}" if is_new else f"one error came {times}, usually {number(usually)}"
+            hit = _hit(tally, piece, usually, text, piece.tallies[Key(tally.key.entity)].events, outlook.by_time)
+            yield self._trial(hit, expected, known, tests)
 
     def _ways_to_count(self, tally: Tally, usually: float) -> Iterator[float]:
         """For each way in which the rise could matter, the number of tests that it then counts as one of."""
