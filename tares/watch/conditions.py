@@ -1,6 +1,6 @@
 """A condition trigger's look: for which entities it held, and for which of those it fires."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import reduce
 
@@ -12,7 +12,7 @@ from tares.sources.rollup import groups
 from tares.state.facts import Measured, Wakeup
 from tares.watch.cells import Cells
 from tares.watch.context import WatchContext
-from tares.watch.cooldowns import last_firing, trigger_link
+from tares.watch.cooldowns import fired_windows, last_firing, trigger_link
 from tares.watch.signals.entities import source_entity
 from tares.watch.sliding import Cell, Slider, fires_on_silence, needs_whole_window
 from tares.watch.survey import Look
@@ -66,7 +66,7 @@ class _Evaluator:
         troubles = [trouble for trouble in self._troubles(with_muted=False) if trouble.entity not in waiting]
         heard = {trouble.entity for trouble in troubles}
         muted = [trouble for trouble in regardless if trouble.entity not in heard]
-        firing = [(trouble, ends) for trouble in troubles if (ends := self._firings(trouble))]
+        firing = [found for trouble in troubles if (found := self._firing(trouble))]
         wakeups = tuple(self._wakeup(trouble, ends) for trouble, ends in firing[:MOST_FIRINGS])
         signals = {wakeup.entity: wakeup.signals[0] for wakeup in wakeups}
         signals |= {t.entity: self._signal(t) for t in troubles if t.entity in self._open and t.entity not in signals}
@@ -123,15 +123,35 @@ class _Evaluator:
             range(_second(m.start or EPOCH), _second(m.until) + self._length if m.until else _FOREVER) for m in mutes
         ]
 
-    def _firings(self, trouble: _Trouble) -> list[int]:
+    def _firing(self, trouble: _Trouble) -> tuple[_Trouble, list[int]] | None:
+        """The positions that fire, and the part of the trouble that they are about."""
         fired, consumed = last_firing(self._context.ledger, self._link, self._trigger.key_field, trouble.entity)
         cooldown = self._trigger.cooldown // SECOND
         ready = _second(fired) + cooldown if fired else 0
-        return trouble.slider.firings(trouble.holding, self._now, ready, _second(consumed or EPOCH), cooldown)
+        ends = trouble.slider.firings(trouble.holding, self._now, ready, _second(consumed or EPOCH), cooldown)
+        missed, late = self._missed(trouble, cooldown) if consumed else ([], [])
+        if ends or not late:
+            return (trouble, late + ends) if ends else None
+        return replace(trouble, holding=missed, peak=max(missed, key=trouble.slider.excess)), late
+
+    def _missed(self, trouble: _Trouble, cooldown: int) -> tuple[list[int], list[int]]:
+        """Late events can make the condition hold between earlier firings: where it does, and where that fires."""
+        holding, ends = list[int](), list[int]()
+        if needs_whole_window(self._condition):
+            return holding, ends
+        apart, ready = max(cooldown, self._length), 0
+        for spent in fired_windows(self._context.ledger, self._trigger.name, self._look.due.agent.name, trouble.entity):
+            last = _second(spent.start) + self._length - apart
+            if free := [end for end in trouble.holding if ready <= end <= last]:
+                holding += free
+                ends += trouble.slider.firings(free, last, ready, 0, cooldown)
+            ready = max(ready, _second(spent.end) + apart)
+        return holding, ends
 
     def _wakeup(self, trouble: _Trouble, ends: list[int]) -> Wakeup:
         signal = self._signal(trouble)
         end = self._now if trouble.holding[-1] == self._now else max(ends[-1], _second(signal.latest) + 1)
+        earlier, _ = last_firing(self._context.ledger, self._link, self._trigger.key_field, trouble.entity)
         return Wakeup(
             agent=self._look.due.agent.name,
             label=self._trigger.key_field,
@@ -140,7 +160,7 @@ class _Evaluator:
             since=self._context.now,
             window=Window(_moment(ends[0] - self._length), _moment(min(end, self._now))),
             link=self._link,
-            fired=_moment(ends[-1]),
+            fired=max(_moment(ends[-1]), earlier or EPOCH),
             trigger=self._trigger.name,
             signals=(signal,),
         )

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from tares.core.records import Signal
-from tares.core.time import DAY
-from tares.state.facts import cooldown_key
+from tares.core.records import Run, Signal
+from tares.core.time import DAY, EPOCH, Window
+from tares.state.facts import Wakeup, cooldown_key
 from tares.state.incidents import is_unchanged
 from tares.state.ledger import Incident, Ledger
 
@@ -22,7 +22,18 @@ def last_firing(ledger: Ledger, link: str, label: str, entity: str) -> tuple[dat
     """When the trigger last fired, and up to when its events are spent. A firing that is still owed counts."""
     key = cooldown_key(link, label, entity)
     owed = next((wakeup for wakeup in ledger.owed.values() if wakeup.cooldown_key == key), None)
-    return (owed.fired, owed.window.end) if owed else (ledger.cooldowns.get(key), ledger.consumed.get(key))
+    fired, consumed = ledger.cooldowns.get(key), ledger.consumed.get(key)
+    if owed is None:
+        return fired, consumed
+    # What is owed may be a firing of late events, from before the last one.
+    return max(owed.fired, fired or EPOCH), max(owed.window.end, consumed or EPOCH)
+
+
+def fired_windows(ledger: Ledger, trigger: str, agent: str, entity: str) -> list[Window]:
+    """What the trigger has woken the agent for, or still owes it, oldest first."""
+    woken: list[Run | Wakeup] = [*ledger.runs.values(), *ledger.owed.values()]
+    wanted = ("trigger", trigger, agent, entity)
+    return sorted(w.window for w in woken if w.window and (w.woken_by, w.trigger, w.agent, w.entity) == wanted)
 
 
 def wait_for(agent: str, cooldown: timedelta, incident: Incident | None, signals: Sequence[Signal]) -> timedelta:

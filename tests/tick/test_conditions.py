@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.model_server import failure, finding
 from tests.support.project import stamp
-from tests.support.shop import errors, found, ran, shop, traffic
+from tests.support.shop import WEB, errors, found, ran, shop, traffic
 
 ALERT = {"name": "alert", "trigger": "rule"}
 ONLY_ERRORS = [{"field": "error", "op": "eq", "value": True}]
@@ -194,3 +194,39 @@ def test_a_long_window_loses_no_event_that_comes_just_after_a_firing(project):
     )
 
     assert [fired(project, clock) for clock in ("10:05:05", "10:05:20", "10:40")] == [["a"], ["a"], []]
+
+
+@pytest.mark.parametrize(("cooldown", "expected"), [("2m", ["checkout"]), ("30m", [])])
+def test_late_events_from_before_the_last_firing_fire_once_unless_its_cooldown_covers_them(project, cooldown, expected):
+    watch(project, cooldown=cooldown, window="2m")
+    traffic(project, "09:30", "10:30")
+    errors(project, "09:59", "10:00")
+    project.tick("09:50")
+    assert fired(project, "10:00") == ["checkout"]
+
+    errors(project, "09:52", "09:53")
+    assert fired(project, "10:01") == expected
+
+    project.log("09:51", "09:52", 1, service="search")
+    assert fired(project, "10:02") == []
+
+
+def test_a_burst_in_a_source_that_was_down_fires_though_another_has_fired_since(project):
+    trigger = {"name": "rule", "sources": ["web_logs", "jobs"], "key_field": "service", "filters": ONLY_ERRORS}
+    trigger |= {"cooldown": "30m", "condition": {"aggregate": "count", "predicate": "> 5", "window": "5m"}}
+    shop(project, sources=[WEB, WEB | {"name": "jobs", "path": "logs/jobs.jsonl"}], triggers=[trigger], agents=[ALERT])
+    traffic(project, "08:00", "11:00")
+    traffic(project, "08:00", "11:00", file="logs/jobs.jsonl")
+    errors(project, "09:10", "09:11", file="logs/jobs.jsonl")
+    errors(project, "10:10", "10:11")
+    project.tick("09:00")
+    jobs = project.root / "logs/jobs.jsonl"
+    away = jobs.rename(project.root / "away")
+    assert fired(project, "10:20", exit_code=1) == ["checkout"]
+
+    away.rename(jobs)
+    errors(project, "10:25", "10:26")
+    [firing] = project.tick("10:30")["firings"]
+
+    assert stamp("09:05") < firing["window"]["start"] < firing["window"]["end"] <= stamp("09:11")
+    assert fired(project, "10:40") == []
