@@ -1,15 +1,17 @@
 """What a tick reports, and whether it exits 1, read from the facts that it recorded."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import TypeVar
 
-from tares.core.records import Gap, TickReport
+from tares.core.records import Gap, SourceStatus, TickReport
 from tares.core.text import plural
+from tares.core.time import rfc3339
 from tares.state import facts
 from tares.state.history import with_evidence
 from tares.state.journal import Journal
 from tares.state.store import Store
+from tares.watch.stale import is_stale
 
 Kind = TypeVar("Kind", bound=facts.Fact)
 
@@ -31,6 +33,15 @@ def problems_of(journal: Journal) -> list[str]:
         waiting = (wakeup for wakeup in journal.ledger.owed.values() if wakeup.refused and wakeup.trigger)
         problems += [f"the firing of {w.trigger} for {w.entity} is unreviewed: {w.refused}" for w in waiting]
     return list(dict.fromkeys(problems))
+
+
+def _stale(journal: Journal, sources: Sequence[SourceStatus]) -> Iterator[str]:
+    """No failure, since the source was read and may only be quiet."""
+    for source in sources:
+        if is_stale(source.name, journal.ledger):
+            newest = journal.ledger.sources[source.name].newest
+            since = f"since {rfc3339(newest)}" if newest else "yet"
+            yield f"nothing is being watched in {source.name}: it has had no events {since}"
 
 
 def report_of(
@@ -57,6 +68,6 @@ def report_of(
         unreviewed=tuple(signal for fact in _of(facts.Unreviewed, journal) for signal in fact.signals),
         skipped_quiet=tuple(dict.fromkeys(w.trigger for w in watched if w.coverage == "quiet")),
         closed=tuple(dict.fromkeys(closed)),
-        warnings=tuple(warnings),
+        warnings=(*warnings, *_stale(journal, sources)),
         problems=tuple(problems),
     )
