@@ -104,6 +104,15 @@ def test_nothing_is_trusted_under_an_unknown_heading(events, write):
     assert len(read(events, write(UNKNOWN))) == 4
 
 
+@pytest.mark.parametrize("name", KNOWN)
+def test_a_few_lines_in_another_programs_log_leak_nothing(events, name):
+    own = [f"2027-01-02 10:00:00 INFO served 'page {n}'" for n in range(50)]
+
+    found = read(events, own + stderr(KNOWN[name]) + own)
+
+    assert sum("'page 7'" in event["message"] for event in found) == 2
+
+
 def test_lines_under_unknown_headings_are_unreadable(events):
     assert len(read(events, stderr(UNKNOWN))) == 1
     assert "3 unreadable lines" in events.stderr

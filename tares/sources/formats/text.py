@@ -24,8 +24,8 @@ _CRASH = (
     r"(?m)^(?:Traceback \(most recent call last\)|panic: |"
     r"Exception in thread |Unhandled exception| ?\]? ?PHP (?:Fatal|Parse) error)"
 )
-# A few of PostgreSQL's lines among other programs' still have their literals masked.
-_POSTGRES = r"\b(?:LOG|STATEMENT|DETAIL|CONTEXT):  \S"
+# A few of PostgreSQL's lines among other programs' still have their literals masked, in any language.
+_POSTGRES = r"(?:\b(?:LOG|STATEMENT|DETAIL|CONTEXT)|\[[\d-]+\].*(?:[A-Z]{3}|[^\x00-\x7f]) ?):  \S"
 # Application servers put a request among other words, and at the level of information whatever its status.
 _ANSWERED = r'^.*"[A-Z]+ /\S* HTTP/[\d.]+" ([1-5]\d\d)\b'
 _STATUS = ("status", "status_code")
