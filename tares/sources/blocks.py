@@ -28,7 +28,9 @@ _COLOURS_IN_JSON = re.compile(r"\\{1,4}u001[bB]\[[0-9;]*[mK]")
 
 def to_text(data: bytes) -> str:
     """A bad byte becomes U+FFFD. NULs are what copy-and-truncate rotation leaves behind."""
-    text = data.decode(errors="replace").replace("\ufeff", "").replace("\0", "")
+    text = data.decode(errors="replace").replace("\ufeff", "")
+    if "\0" in text:  # Looking is several times faster than replacing nothing.
+        text = text.replace("\0", "")
     if "\r" in text:
         text = text.replace("\r\n" if "\n" in text else "\r", "\n").removesuffix("\r")
     if "\\" in text and "u001" in text:
