@@ -44,6 +44,23 @@ def test_a_drop_that_begins_late_in_a_window_is_reported_from_the_next_until_it_
     assert flagged == [[], [], ["checkout"], ["checkout"], []]
 
 
+def test_a_drop_in_the_second_half_of_a_late_ticks_window_is_reported(shop):
+    shop.run("09:40", "11:05", *fleet(3))
+    shop.run("09:40", "10:35", CHECKOUT)
+    shop.run("10:35", "11:05", replace(CHECKOUT, per_minute=7))
+
+    assert [shop.flagged(clock) for clock in ("10:00", "11:05")] == [[], ["checkout"]]
+
+
+def test_a_drop_that_outlasts_its_mute_is_reported_at_once(project):
+    shop = Shop(project, mutes=[{"match": {"service": "checkout"}, "from": stamp("10:10"), "until": stamp("10:30")}])
+    shop.run("09:50", "10:40", *fleet(3))
+    shop.run("09:50", "10:12", CHECKOUT)
+    shop.run("10:12", "10:40", replace(CHECKOUT, per_minute=7))
+
+    assert [shop.flagged(clock) for clock in ("10:10", "10:20", "10:30", "10:40")] == [[], [], [], ["checkout"]]
+
+
 def test_traffic_that_falls_everywhere_is_no_drop(shop):
     shop.run("10:00", "10:10", *fleet(4, per_minute=100))
     shop.run("10:10", "10:20", *fleet(4, per_minute=15))
