@@ -102,7 +102,7 @@ def _charge(ledger: Ledger, run: Run, usage: Usage) -> None:
 def _end_run(ledger: Ledger, run: Run) -> None:
     ledger.runs[run.id] = run
     incidents.add_run(ledger, run)
-    if run.status != "capped":
+    if run.status != "capped" or run.calls:
         tally = _tally(ledger, run)
         tally.runs += 1
         tally.failures += run.status != "ok"

@@ -86,7 +86,7 @@ class Tally(Struct, kw_only=True, omit_defaults=True):
     provider: str
     model: str | None
     runs: int = 0
-    """Runs that ended, other than capped ones."""
+    """Runs that ended, other than those that were capped before their first call."""
     failures: int = 0
     findings: int = 0
     seconds: float = 0.0
