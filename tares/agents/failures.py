@@ -9,6 +9,7 @@ from tares.agents import gateway
 from tares.agents.providers import ProviderError
 from tares.agents.text_calls import decode
 from tares.catalog.model import Provider
+from tares.core.http import retry_after
 from tares.core.time import format_duration
 
 _PASSING_STATUSES = (408, 409, 429)
@@ -73,8 +74,7 @@ def _refusal(response: httpx.Response, provider: Provider, model: str) -> Provid
         reason += f": {said}"
     if status < 500 and status not in _PASSING_STATUSES:
         return ProviderError(reason)
-    seconds = response.headers.get("Retry-After", "")
-    return Transient(reason, float(seconds) if seconds.replace(".", "", 1).isdecimal() else None)
+    return Transient(reason, retry_after(response))
 
 
 def _message(body: str) -> str:

@@ -127,11 +127,7 @@ class Http:
 
     def wait_asked(self, response: httpx.Response, text: str) -> float | None:
         """Seconds until a refused request may be sent again, when the service says so."""
-        asked = response.headers.get("retry-after", "").strip()
-        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked):
-            return float(asked)
-        date = parsedate_tz(asked)
-        return max(mktime_tz(date) - time.time(), 0) if date else None
+        return retry_after(response)
 
     def advice(self, status: int) -> str:
         return "check its credentials" if status in (401, 403) else ""
@@ -223,6 +219,15 @@ class Http:
         private = [str(self._url), self._url.raw_path.decode(), *self._headers.values()]
         words = [value.split()[-1] for value in self._headers.values() if value.strip()]
         return clip_between_words(" ".join(Masker([*private, *words]).mask(text).split()), 300)
+
+
+def retry_after(response: httpx.Response) -> float | None:
+    """In seconds, though the header may give a date."""
+    asked = response.headers.get("retry-after", "").strip()
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked):
+        return float(asked)
+    date = parsedate_tz(asked)
+    return max(mktime_tz(date) - time.time(), 0) if date else None
 
 
 def _parse_url(service: str, text: str) -> httpx.URL:
