@@ -22,6 +22,7 @@ from tares.state.outline import outline_of
 from tares.state.store import Store
 from tares.watch.due import Due, due_now
 from tares.watch.incidents import recovered
+from tares.watch.stale import is_stale
 
 _SHARE_FOR_READING = 0.5
 """Of the deadline. A catch-up that took all of it would leave no time to act on what it read."""
@@ -55,7 +56,8 @@ def tick_with_ledger(
         journal.end(problems)
         if notify:
             warnings += deliver(catalog, store, ledger, now, masker, journal.record)
-            if catalog.watching() and not problems and (dues or went_well):
+            stale = any(is_stale(source, ledger) for trigger in catalog.watching() for source in trigger.sources)
+            if catalog.watching() and not (problems or stale) and (dues or went_well):
                 warnings += ping(catalog, masker)
         if site and (journal.facts or not _is_current(site / "index.html", store)):
             from tares.report.site import render_site
