@@ -18,6 +18,7 @@ from tares.core.errors import SourceError
 from tares.core.records import Line
 from tares.core.text import clip, one_line
 from tares.sources.rollup import groups
+from tares.watch.evidence import MOST_CITED, distinct
 
 DESCRIPTION = "End the run."
 INSTRUCTIONS = (
@@ -26,7 +27,6 @@ INSTRUCTIONS = (
 )
 
 MOST_FINDINGS = 5
-MOST_CITED = 20
 MOST_ATTACHED = 5
 MOST_COMPARED = 2000
 NOTE_CHARS = 8000
@@ -193,7 +193,7 @@ class Conclusions:
             with suppress(SourceError):
                 query = self._inquiry.open(assignment.window, [Filter(label, "eq", entity)])
                 lines = most_telling(sample(query, MOST_ATTACHED), MOST_ATTACHED)
-        return tuple({line.id: line for line in lines}.values())[:MOST_ATTACHED]
+        return distinct(lines)[:MOST_ATTACHED]
 
 
 def _could_mean(written: str, entity: str) -> bool:

@@ -14,7 +14,7 @@ from tares.state.ids import new_id
 from tares.state.store import Store
 from tares.watch.budget import cut_to
 from tares.watch.context import WatchContext
-from tares.watch.evidence import View, gather
+from tares.watch.evidence import View, citing, gather
 from tares.watch.schedule import Review
 from tares.watch.signals.entities import selector
 from tares.watch.timeline import timeline
@@ -108,7 +108,8 @@ class Job:
         handed = [] if isinstance(self.cause, Review) else self._handed(self.cause)
         if handed and (handed[-1].label, handed[-1].entity) == (label, entity):
             earlier = self.store.evidence(handed[-1].id)
-            return Evidence(lines=cited or earlier.lines, changes=earlier.changes, series=earlier.series)
+            of_changes = {source.name for source in self.context.catalog.sources.values() if source.changes}
+            return citing(earlier, cited or earlier.lines, of_changes)
         return gather(self._views(label, entity), self.window, self.signals_of(label, entity), cited)
 
     def _handed(self, wakeup: Wakeup) -> list[Finding]:

@@ -1,6 +1,7 @@
 """Gathers what a finding's card will need once the logs are gone."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from tares.catalog.model import Filter
@@ -10,8 +11,9 @@ from tares.core.time import HOUR, Window
 from tares.sources.rollup import Group, groups
 from tares.sources.seam import Reader
 
-_MOST_LINES = 12
+MOST_CITED = 20
 _MOST_CHANGES = 6
+_SCHEMA_CHANGE = re.compile(r"(?i)\b(?:drop|alter|truncate|create) (?:unique )?(?:index|table|view)\b")
 
 
 class View(NamedTuple):
@@ -24,17 +26,26 @@ class View(NamedTuple):
 def gather(views: Sequence[View], window: Window, signals: Sequence[Signal], cited: Sequence[Line]) -> Evidence:
     """`window` is the one that the entity was flagged in."""
     lines = cited or [signal.line for signal in signals if signal.line]
-    changes = [change for signal in signals for change in signal.changes]
+    near = [change for signal in signals for change in signal.changes]
     of_changes = {view.reader.source.name for view in views if view.reader.source.changes}
-    changes += [line for line in lines if line.source in of_changes]
+    return citing(Evidence(changes=tuple(near), series=_series(views, window, signals)), lines, of_changes)
+
+
+def citing(known: Evidence, lines: Sequence[Line], of_changes: Container[str]) -> Evidence:
+    """With these lines. Those that are changes, by their source or by what they say, are marked on the chart too."""
+    changes = [*known.changes, *(line for line in lines if line.source in of_changes or is_schema_change(line))]
     return Evidence(
-        lines=_distinct(lines)[:_MOST_LINES],
-        changes=tuple(sorted(_distinct(changes), key=lambda line: line.time))[-_MOST_CHANGES:],
-        series=_series(views, window, signals),
+        lines=distinct(lines)[:MOST_CITED],
+        changes=tuple(sorted(distinct(changes), key=lambda line: line.time))[-_MOST_CHANGES:],
+        series=known.series,
     )
 
 
-def _distinct(lines: Sequence[Line]) -> tuple[Line, ...]:
+def is_schema_change(line: Line) -> bool:
+    return not line.error and bool(_SCHEMA_CHANGE.search(line.pattern))
+
+
+def distinct(lines: Iterable[Line]) -> tuple[Line, ...]:
     return tuple({line.id: line for line in lines}.values())
 
 

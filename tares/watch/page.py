@@ -11,6 +11,7 @@ from tares.core.time import Window, format_duration
 from tares.state.ledger import Incident
 from tares.watch.assessment import Assessment, Count, Question
 from tares.watch.budget import cut_to, likely_tokens, token_bound
+from tares.watch.evidence import distinct
 from tares.watch.lines import show_line
 from tares.watch.signals.entities import muted_part
 
@@ -71,7 +72,7 @@ def render_page(question: Question, assessment: Assessment, notes: Sequence[str]
     rows += [_RECENT, *shown] if room.take([_RECENT]) and (shown := room.take(recent[:4])) else []
     text = "\n".join(rows)
     offered = [*(line for s in assessment.signals for line in (s.line, *s.changes) if line), *assessment.recent]
-    return Page(text, tuple({line.id: line for line in offered if f"[{line.id}]" in text}.values()))
+    return Page(text, distinct(line for line in offered if f"[{line.id}]" in text))
 
 
 def _signals(signals: Sequence[Signal], known: set[str], window: Window) -> list[str]:

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from tares.state.store import Store
 from tests.support.project import REPOSITORY, Project
 
 
@@ -25,6 +26,15 @@ def test_the_demo_finds_the_three_incidents_and_nothing_else(demo):
         assert cause in finding["note"] and finding["entity"] in said
     overview = project.root / "site/index.html"
     assert f"Overview: {overview}" in said and "checkout" in overview.read_text()
+
+
+def test_the_dropped_index_is_kept_as_a_change_for_the_chart(demo):
+    project, _ = demo
+    [cause] = [each for each in project.json("findings", "--entity", "orders") if each["verdict"] == "rca"][:1]
+
+    changes = Store(project.root / "state").evidence(cause["id"]).changes
+
+    assert any("drop index" in change.message.lower() for change in changes)
 
 
 def test_the_folder_is_a_project_in_which_the_suggested_commands_work(demo):

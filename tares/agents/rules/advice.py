@@ -23,7 +23,6 @@ _TROUBLE = {
 }
 _VERSIONS = ("version", "release", "tag", "sha", "commit")
 _QUERY = re.compile(r"(?i)(?:select|update|delete|insert|with)\b")
-_SCHEMA_CHANGE = re.compile(r"(?i)\b(?:drop|alter|truncate|create) (?:unique )?(?:index|table|view)\b")
 _SYMPTOM = re.compile(r"(?i)^(?:GET|POST|PUT|PATCH|DELETE|HEAD) /|upstream|bad gateway|service unavailable")
 _COMPLAINT = re.compile("(?i)error|fail|fatal|denied|exception")
 
@@ -55,10 +54,6 @@ def next_step(signal: Signal, pattern: str | None, changes: Sequence[Line], end:
 def deepest(patterns: Sequence[str | None]) -> str | None:
     """A failed request or a proxy's complaint is a symptom, and any other pattern is nearer the cause."""
     return min(filter(None, patterns), key=lambda pattern: bool(_SYMPTOM.search(pattern)), default=None)
-
-
-def is_schema_change(line: Line) -> bool:
-    return not line.error and bool(_SCHEMA_CHANGE.search(line.pattern))
 
 
 def last_before(changes: Sequence[Line], signal: Signal) -> Line | None:

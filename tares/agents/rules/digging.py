@@ -11,9 +11,9 @@ from tares.core.errors import SourceError
 from tares.core.records import Line, Signal
 from tares.core.text import one_line, plural
 from tares.core.time import MINUTE, Window
+from tares.sources.seam import ERRORS
 from tares.watch.assessment import Question, Scope
 from tares.watch.signals import assess
-from tares.watch.signals.cells import ERRORS
 from tares.watch.signals.changes import LOOK_BACK, changes_in, near, thing_of
 from tares.watch.signals.entities import selector
 

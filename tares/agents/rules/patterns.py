@@ -9,8 +9,7 @@ from tares.core.records import Line, Signal
 from tares.core.text import one_line
 from tares.core.time import DAY, HOUR, MINUTE, SECOND, Window
 from tares.sources.rollup import Group, groups
-from tares.sources.seam import Reader
-from tares.watch.signals.cells import ERRORS
+from tares.sources.seam import ERRORS, Reader
 from tares.watch.signals.describe import PATTERN_KEPT, lines_at
 
 PRELUDE = 3 * MINUTE

@@ -15,6 +15,7 @@ from tares.core.records import Line, Signal
 from tares.core.text import inert, one_line, plural
 from tares.core.time import format_duration
 from tares.sources.rollup import Group
+from tares.watch.evidence import distinct, is_schema_change
 from tares.watch.signals.blame import blames, together
 from tares.watch.signals.changes import LOOK_BACK
 from tares.watch.signals.words import lasting, quantity
@@ -29,7 +30,7 @@ _NO_PROOF = "A change that came first is a lead, not a proven cause."
 def flag(own: Sequence[Signal], others: Sequence[Signal], verdict: str | None, end: datetime) -> Conclusion:
     """Triage's finding on one entity."""
     lead = own[0]
-    changes = _distinct([change for signal in own for change in signal.changes])
+    changes = distinct([change for signal in own for change in signal.changes])
     paragraphs = [_measured(own), _changes(changes, lead)]
     if neighbours := list(dict.fromkeys(other.entity for other in others if together(lead, other))):
         paragraphs.append(f"Trouble began at about the same time in {', '.join(map(_code, neighbours[:8]))}.")
@@ -43,7 +44,7 @@ def flag(own: Sequence[Signal], others: Sequence[Signal], verdict: str | None, e
 def explanation(signals: Sequence[Signal], dug: Dug, verdict: str | None, end: datetime) -> Conclusion:
     """The write-up after a handoff, a firing or a request: the onset, the changed patterns, the nearest change."""
     lead = signals[0]
-    changes = sorted([*(dug.changes or ()), *filter(advice.is_schema_change, dug.oddities)], key=lambda c: c.time)
+    changes = sorted([*(dug.changes or ()), *filter(is_schema_change, dug.oddities)], key=lambda c: c.time)
     leading = [found.shifts[0].pattern for found in dug.shifts if found.shifts and found.signal.kind != "silent"]
     pattern = advice.deepest(leading or [lead.pattern])
     change = advice.last_before(changes, lead)
@@ -85,7 +86,7 @@ def _conclusion(
         headline=one_line(what if named else f"{one_line(lead.entity, 40)}: {what}", HEADLINE_CHARS),
         next_step=one_line(step, NEXT_STEP_CHARS),
         note="\n\n".join(filter(None, [*paragraphs, _BY_RULES])),
-        evidence=tuple(_distinct(lines)),
+        evidence=distinct(lines),
     )
 
 
@@ -142,7 +143,3 @@ def _listing(title: str, rows: Sequence[str]) -> str:
 
 def _code(text: str) -> str:
     return "`" + (inert(one_line(text, 200)).replace("`", "'") or " ") + "`"
-
-
-def _distinct(lines: Sequence[Line]) -> list[Line]:
-    return list({line.id: line for line in lines}.values())

@@ -8,13 +8,13 @@ from tares.catalog.model import PATTERN, Filter, Mute, Schedule
 from tares.core.time import HOUR, MINUTE, Window, floor_to
 from tares.sources.engine import cursor
 from tares.sources.rollup import spreads_sql
+from tares.sources.seam import ERRORS
 from tares.sources.sql import instant, literal
 from tares.watch.assessment import Count, Question, Scope
 from tares.watch.signals.entities import muted_part, source_entity
 
 SOURCE = ""
 """The entity under which all of a source's events are counted together."""
-ERRORS = Filter("error", "eq", True)
 RUNGS = {f"{PAUSE}>={length}": length for length in (100 * 2**step for step in range(9))}
 """Pauses of at least these lengths are also counted, as the `events` of a measure with the rung's name."""
 _SLOT = 5 * MINUTE

@@ -13,10 +13,9 @@ from tares.core.records import Line, Signal
 from tares.core.text import one_line
 from tares.core.time import DAY, EPOCH, HOUR, Window
 from tares.sources.engine import cursor
-from tares.sources.seam import Reader
+from tares.sources.seam import ERRORS, Reader
 from tares.state.rollups import schema
 from tares.watch.assessment import Question, Scope
-from tares.watch.signals.cells import ERRORS
 from tares.watch.signals.entities import is_muted
 from tares.watch.signals.history import stream_of
 from tares.watch.signals.logs import RECENT, Examined

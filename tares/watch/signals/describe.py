@@ -12,9 +12,9 @@ from tares.core.records import Line, Signal
 from tares.core.text import one_line
 from tares.core.time import MINUTE, Window
 from tares.sources.rollup import groups
-from tares.sources.seam import Reader
+from tares.sources.seam import ERRORS, Reader
 from tares.watch.signals.blame import tells_most
-from tares.watch.signals.cells import ERRORS, SOURCE
+from tares.watch.signals.cells import SOURCE
 from tares.watch.signals.drops import PARTIAL
 from tares.watch.signals.entities import entity_of, is_muted, selector
 from tares.watch.signals.frame import Frame, Hit
