@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from tares.catalog.model import Mute, Threshold, Trigger
-from tares.core.time import Window
+from tares.core.time import DAY, Window
 from tares.sources.engine import cursor
 from tares.sources.rollup import spreads_sql
 from tares.watch.assessment import Scope
@@ -12,6 +12,7 @@ from tares.watch.signals.entities import source_entity
 from tares.watch.sliding import Cell, needs_whole_window
 
 _MOST_STEPS = 20_000
+_ROUNDING = 1e-6
 _STEPS = [timedelta(seconds=seconds) for seconds in (1, 5, 30, 300, 3600, 86400)]
 
 
@@ -22,6 +23,9 @@ class Cells:
         measures = [condition.field] if condition.field and condition.aggregate != "count" else []
         earliest = min(scope.window.start for scope in scopes) - 2 * condition.window
         pieces = [(scope, piece) for scope in scopes for piece in _pieces(earliest, scope.window)]
+        self._out_of_reach = _out_of_reach(trigger, condition, pieces)
+        if self._out_of_reach:
+            return
         selects, values = [], list[object]()
         for number, (scope, piece) in enumerate(pieces):
             rollup = scope.reader.rollup(piece, by, trigger.filters, measures=measures, step=_step_for(piece))
@@ -42,10 +46,14 @@ class Cells:
 
     def by_entity(self, *, with_muted: bool = False) -> dict[str, list[Cell]]:
         """Less the entities that no position of the window could bring past the predicate."""
+        if self._out_of_reach:
+            return {}
         most = {"count": "sum(count)", "sum": "sum(greatest(total, 0))"}.get(self._condition.aggregate, "max(high)")
         upward = self._condition.comparison.startswith(">")
         in_reach = (
-            f"entity IN (SELECT entity FROM cells GROUP BY 1 HAVING {most} >= $number - 1e-6)" if upward else "true"
+            f"entity IN (SELECT entity FROM cells GROUP BY 1 HAVING {most} >= $number - {_ROUNDING})"
+            if upward
+            else "true"
         )
         rows = self._db.execute(
             f"""SELECT entity, CAST(epoch(time) AS BIGINT) AS second, sum(count), CAST(sum(total) AS DOUBLE),
@@ -66,6 +74,14 @@ class Cells:
         query = f"SELECT {column} FROM ({spreads_sql(chosen, 'entity')})"
         row = self._db.execute(query, [entity, window.start, window.end, with_muted]).fetchone()
         return float(row[0]) if row else 0.0
+
+
+def _out_of_reach(trigger: Trigger, condition: Threshold, pieces: Sequence[tuple[Scope, Window]]) -> bool:
+    """On most ticks no single value is high enough, and histograms by the second are nearly as large as the log."""
+    if not condition.field or condition.aggregate in ("count", "sum") or not condition.comparison.startswith(">"):
+        return False
+    coarse = (s.reader.rollup(piece, (), trigger.filters, measures=[condition.field], step=DAY) for s, piece in pieces)
+    return all(high < condition.value - _ROUNDING for each in coarse for high in each.histograms["high"].to_pylist())
 
 
 def _step_for(window: Window) -> timedelta:
