@@ -81,7 +81,8 @@ def plan(layout: Layout, head: Head, filtered: Collection[str], *, all_patterns:
     trace = query.let(trace_id(query, fields, message, head) if needs_pauses else NO_TEXT)
     traces = {} if trace == NO_TEXT else {TRACE: f"CASE WHEN {trace} NOTNULL THEN hash({trace}) END"}
     measures |= {PAUSE: "NULL::DOUBLE"} if traces else {}
-    pattern = pattern_sql(message, dialect, status)
+    said = query.let(f"coalesce({message}, '')")
+    pattern = pattern_sql(said, dialect, status)
     known = labels | measures | {"message": message, "level": level, PATTERN: pattern}
 
     def any_of(filters: tuple[Filter, ...]) -> list[str]:
@@ -109,7 +110,7 @@ def plan(layout: Layout, head: Head, filtered: Collection[str], *, all_patterns:
         "level": level,
         "status": status,
         "dialect": dialect,
-        "message": f"coalesce({message}, '')",
+        "message": said,
         PATTERN: pattern if all_patterns else f"CASE WHEN {error} THEN {pattern} END",
         **{column("label", name): query.unless(sql) for name, sql in labels.items()},
         **{column("measure", name): sql for name, sql in measures.items()},

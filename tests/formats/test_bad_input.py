@@ -143,3 +143,11 @@ def read_damaged(events, name, seed):
 @pytest.mark.parametrize("name", WITH_EVENTS)
 def test_a_damaged_log_gives_events_or_says_that_it_is_unreadable(events, name):
     read_damaged(events, name, seed=name)
+
+
+def test_an_event_with_no_message_has_an_empty_pattern(events):
+    lines = ['"log": "started\\n"'] * 3 + ['"lag": "the key is damaged"']
+
+    found = events("".join(f'{{{line}, "stream": "stdout", "time": "2027-01-02T10:00:00Z"}}\n' for line in lines))
+
+    assert [event["pattern"] for event in found] == ["started"] * 3 + [""]
