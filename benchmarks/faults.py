@@ -1,6 +1,6 @@
 """The long versions of the kill test and of the rough day.
 
-python -m benchmarks.faults [--kills 240] [--days 5]
+python -m benchmarks.faults [--kills 480] [--days 5]
 """
 
 import argparse
@@ -17,7 +17,7 @@ from tests.support.rough_day import live_through
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=240)
+    parser.add_argument("--kills", type=int, default=480)
     parser.add_argument("--days", type=int, default=5)
     arguments = parser.parse_args()
     os.environ[KEY_ENV] = KEY
