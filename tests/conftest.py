@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.support.http_server import HttpServer
 from tests.support.model_server import any_wire, model_server  # noqa: F401
 from tests.support.project import Project
 
@@ -27,6 +28,12 @@ def project(tmp_path):
     root = tmp_path / "project"
     root.mkdir()
     return Project(root)
+
+
+@pytest.fixture
+def server():
+    with HttpServer() as server:
+        yield server
 
 
 def pytest_runtest_setup(item):

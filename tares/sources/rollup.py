@@ -48,10 +48,6 @@ class Spread:
     p95: float
     p99: float
 
-    @property
-    def avg(self) -> float:
-        return self.sum / self.count
-
 
 @dataclass(frozen=True)
 class Group:

@@ -3,19 +3,12 @@ import json
 import pytest
 
 from tests.support.github_server import GitHubServer
-from tests.support.http_server import HttpServer
 from tests.support.project import stamp
 
 
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
     monkeypatch.setattr("tares.core.http.FIRST_WAIT", 0)
-
-
-@pytest.fixture
-def server():
-    with HttpServer() as server:
-        yield server
 
 
 @pytest.fixture

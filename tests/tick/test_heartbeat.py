@@ -1,13 +1,5 @@
-import pytest
-
-from tests.support.http_server import Answer, HttpServer
+from tests.support.http_server import Answer
 from tests.support.shop import WATCH, WEB, shop, traffic
-
-
-@pytest.fixture
-def server():
-    with HttpServer() as server:
-        yield server
 
 
 def test_with_nothing_due_the_heartbeat_is_pinged_only_after_a_good_tick(project, server):

@@ -34,13 +34,8 @@ def wrapped_field(head: Head) -> str | None:
 
 def is_stamped(head: Head) -> bool:
     """As `kubectl logs --timestamps` and `docker logs -t` write: a time, then a line with a format of its own."""
-    content = _without(_STAMP, head)
+    content = head.after(_STAMP)
     return head.share(_STAMP) > 0.9 and sum(content.share(regex) for regex, _ in inner.looks(content).values()) > 0.5
-
-
-def _without(start: str, head: Head) -> Head:
-    opening = re.compile(start)
-    return head.of(line[found.end() :] for line in head.lines if (found := opening.match(line)))
 
 
 def json_or_wrapped(query: Query, line: str, head: Head) -> Fields:
@@ -158,14 +153,14 @@ class Cri(Layout):
 def cri(query: Query, line: str, head: Head) -> Fields:
     opening = f"{CRI}|{_STAMP}"
     start = query.captured(line, f"^(?:{opening})")
-    content = inner.parse(query, query.let(f"substr({line}, strlen({start}) + 1)"), _without(opening, head))
+    content = inner.parse(query, query.let(f"substr({line}, strlen({start}) + 1)"), head.after(opening))
     stream = Fields(lookup=named({"stream": f"nullif(split_part({start}, ' ', 2), '')"}), names=["stream"])
     time = f"TRY_CAST(split_part({start}, ' ', 1) AS TIMESTAMPTZ)"
     return replace(merged(content, stream), time=time, sparse=content.sparse)
 
 
 def prefixed_layout(head: Head) -> Layout:
-    content = _without(PREFIX, head)
+    content = head.after(PREFIX)
     formats = inner.looks(content)
     if "regex" in formats or content.share(_STAMP) > 0.9 or not formats.keys() & {"text", "postgres"}:
         return Layout("prefixed lines", _prefixed)
@@ -176,7 +171,7 @@ def _prefixed(query: Query, line: str, head: Head) -> Fields:
     """`docker compose logs` and `kubectl logs --prefix` put the container's name first."""
     start = query.captured(line, f"^(?:{PREFIX})")
     said = query.let(f"CASE WHEN {start} NOTNULL THEN {replaced(line, f'(?m)^(?:{PREFIX})', '')} END")
-    content_head = _without(PREFIX, head)
+    content_head = head.after(PREFIX)
     stamped = content_head.share(_STAMP) > 0.9 and (
         is_stamped(content_head) or content_head.share(r"\S+\.\d{9}Z ") > 0.9
     )

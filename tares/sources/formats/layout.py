@@ -72,6 +72,11 @@ class Head:
     def of(self, lines: Iterable[str]) -> "Head":
         return Head("\n".join(lines), self.source, self.now)
 
+    def after(self, start: str) -> "Head":
+        """The rest of each line that begins this way."""
+        opening = re.compile(start)
+        return self.of(line[found.end() :] for line in self.lines if (found := opening.match(line)))
+
     def time(self, query: Query, text: str) -> str:
         if text == NO_TEXT:
             return NO_TIME

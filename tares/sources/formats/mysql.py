@@ -8,7 +8,7 @@ import pyarrow
 
 from tares.sources import times
 from tares.sources.blocks import Stream, to_text
-from tares.sources.formats.layout import FOLD, Fields, Head, Layout, named, unfolded
+from tares.sources.formats.layout import FOLD, Fields, Head, Layout, unfolded
 from tares.sources.sql import Query, first_of, literal
 
 _BANNER = r"\S.*, Version: .* started with:\n(?:(?i:tcp port):.*\n)?(?:Time\s+Id\s+Command\s+Argument\n?)?"
@@ -82,17 +82,17 @@ class SlowLog(Layout):
 def parse(query: Query, line: str, head: Head, *, in_file: bool = False) -> Fields:
     header = query.let(f"regexp_extract({line}, {literal(_HEADER)})")
 
-    def after(text: str, mark: str, end: str = " ") -> str:
-        found = query.captured(text, f"{re.escape(mark)}[^\\n{end}]*")
+    def after(mark: str, end: str = " ") -> str:
+        found = query.captured(header, f"{re.escape(mark)}[^\\n{end}]*")
         return query.unless(f"substr({found}, {len(mark) + 1})")
 
-    own_stamp = query.let(after(header, "# Time: ", "#"))
+    own_stamp = query.let(after("# Time: ", "#"))
     stamp = query.let(f"trim({'last_time' if in_file else own_stamp})")
     old_style = times.formatted(stamp, "%y%m%d %H:%M:%S", "%y%m%d %H:%M:%S.%f")
     logged = query.let(
         f"CASE WHEN {stamp} LIKE '____-%' THEN {times.iso(stamp, head.source.timezone)} ELSE {old_style} END"
     )
-    session = query.let(times.epoch(query.let(after(header, "timestamp=", ";"))))
+    session = query.let(times.epoch(query.let(after("timestamp=", ";"))))
     if head.text.count("timestamp=") >= 0.9 * head.text.count("# Query_time: "):
         # Every query has its session's time, which is in UTC; an old-style `# Time` is in the server's zone.
         as_logged = f"{session} IS NULL OR ({stamp} LIKE '____-%' AND {own_stamp} NOTNULL)"
@@ -100,16 +100,16 @@ def parse(query: Query, line: str, head: Head, *, in_file: bool = False) -> Fiel
         # The few that have it go by it only when it is in the same zone as the others' times.
         hours_apart = f"abs(epoch({session}) - epoch({logged})) / 3600"
         as_logged = f"{own_stamp} NOTNULL OR coalesce({hours_apart} BETWEEN 0.4 AND 15, true)"
-    took = query.let(f"TRY_CAST({after(header, 'Query_time: ')} AS DOUBLE)")
-    used = "last_use" if in_file else after(header, "\nuse ", ";")
+    took = query.let(f"TRY_CAST({after('Query_time: ')} AS DOUBLE)")
+    used = "last_use" if in_file else after("\nuse ", ";")
     columns = {
-        "database": f"replace({first_of(after(header, 'Schema: '), used)}, '`', '')",
-        "user": first_of(after(header, "User@Host: ", r"\["), query.captured(header, r"User@Host: \[(\w+)", 1)),
+        "database": f"replace({first_of(after('Schema: '), used)}, '`', '')",
+        "user": first_of(after("User@Host: ", r"\["), query.captured(header, r"User@Host: \[(\w+)", 1)),
         "client": query.captured(header, r"User@Host: .* @ +\[?([\w.:-]+)", 1),
     }
-    measures = {"duration_ms": f"round({took} * 1000, 3)::VARCHAR", "rows_examined": after(header, "Rows_examined: ")}
+    measures = {"duration_ms": f"round({took} * 1000, 3)::VARCHAR", "rows_examined": after("Rows_examined: ")}
     return Fields(
-        lookup=lambda name: named(columns)(name) if name in columns else after(header, f" {name.capitalize()}: "),
+        lookup=lambda name: columns[name] if name in columns else after(f" {name.capitalize()}: "),
         names=[*columns, "lock_time", "rows_sent"],
         time=f"CASE WHEN {took} NOTNULL THEN coalesce(CASE WHEN {as_logged} THEN {logged} END, {session}) END",
         message=f"substr({line}, length({header}) + 1)",

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tares.sources import times
 from tares.sources.formats import inner, text
-from tares.sources.formats.layout import Fields, Head, Multiline, merged, named
+from tares.sources.formats.layout import Fields, Head, Multiline, merged
 from tares.sources.sql import NO_TEXT, Query, first_of, replaced
 
 _PRIORITY = r"(?:\d+ )?<\d{1,3}>"
@@ -42,7 +42,8 @@ class Syslog(Multiline):
 
 
 def parse(query: Query, line: str, head: Head) -> Fields:
-    header = query.captured(line, f"^{_HEADER}(?:{_SEQUENCE})?")
+    opening = f"{_HEADER}(?:{_SEQUENCE})?"
+    header = query.captured(line, f"^{opening}")
     priority = query.captured(header, f"^{_PRIORITY}(?:1 | )?")
     modern = query.let(f"coalesce(suffix({priority}, '>1 '), false)")
     rest = query.let(f"substr({header}, coalesce(strlen({priority}), 0) + 1)")
@@ -63,7 +64,7 @@ def parse(query: Query, line: str, head: Head) -> Fields:
     severity = query.let(f"TRY_CAST(split_part(split_part({priority}, '<', 2), '>', 1) AS INTEGER) % 8")
     envelope = Fields(
         lookup=lambda name: (
-            named(columns)(name) if name in columns else query.captured(header, f' {re.escape(name)}="([^"]*)"', 1)
+            columns[name] if name in columns else query.captured(header, f' {re.escape(name)}="([^"]*)"', 1)
         ),
         names=list(columns),
         level=first_of(f"({severity})::VARCHAR", in_words),
@@ -71,10 +72,7 @@ def parse(query: Query, line: str, head: Head) -> Fields:
         labels={name: columns[name] for name in ("host", "service")},
     )
     said = query.let(f"substr({line}, length({header}) + 1)")
-    opening = re.compile(f"{_HEADER}(?:{_SEQUENCE})?")
-    content = inner.parse(
-        query, said, head.of(each[found.end() :] for each in head.lines if (found := opening.match(each)))
-    )
+    content = inner.parse(query, said, head.after(opening))
     # Programs often send every line at one priority, and say how bad it is in the text.
     level = f"CASE WHEN {severity} <= 3 THEN {envelope.level} ELSE {first_of(content.level, envelope.level)} END"
     dated = times.any_time(query, stamp, head.source.timezone)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from tares.sources import times
-from tares.sources.formats.layout import Fields, Head, Layout, Multiline
+from tares.sources.formats.layout import Fields, Head, Layout, Multiline, named
 from tares.sources.formats.logfmt import value_of
 from tares.sources.sql import NO_TEXT, NO_TIME, Query, first_of, literal, matches
 
@@ -135,7 +135,7 @@ def github_job(query: Query, line: str, head: Head) -> Fields:
     marked = f"CASE WHEN prefix({said}, '##[') THEN {query.captured(said, '^...(error|warning|notice|debug)]', 1)} END"
     columns = {"job": f"string_split({start}, chr(9))[-3]", "step": f"string_split({start}, chr(9))[-2]"}
     return Fields(
-        lookup=lambda name: columns.get(name, NO_TEXT),
+        lookup=named(columns),
         names=list(columns),
         time=f"TRY_CAST(split_part({start}, chr(9), -1) AS TIMESTAMPTZ)",
         message=f"CASE WHEN prefix({said}, '##[') THEN regexp_replace({said}, '^...[a-z]+]', '') ELSE {said} END",
