@@ -17,7 +17,8 @@ _SLOW_DOWN = "set `every: 30m` in the catalog, delete the two workflows and run 
 def observations(made: Scaffolded) -> Iterator[str]:
     for log in made.logs:
         unparsed = f", {plural(log.unparsed, 'line')} unreadable" if log.unparsed else ""
-        yield f"Read {log.path[0]}: {log.format}, {plural(log.events, 'event')}{unparsed}; keyed by {log.key_field}"
+        sampled = f"{plural(log.events, 'event')} sampled{unparsed}"
+        yield f"Read {log.path[0]}: {log.format}, {sampled}; keyed by {log.key_field}"
     yield from (f"Wrote {name}" for name in made.written)
     yield from (f"Kept {name} as it is" for name in made.kept)
 
