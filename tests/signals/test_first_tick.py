@@ -19,6 +19,26 @@ def test_each_kind_of_trouble_is_caught_on_the_first_tick(project, fault, per_mi
     assert set(shop.flagged("10:20")) == broken
 
 
+@pytest.mark.parametrize("began", ["09:30", "09:55", "10:05"])
+def test_an_outage_older_than_the_window_is_found_from_the_hours_before(project, began):
+    shop = Shop(project)
+    shop.run("08:00", "13:00", *fleet(3))
+    project.log("08:00", "13:00", 40, service="billing")
+    project.log(began, "13:00", 15, service="billing", level="error", message="gateway refused")
+
+    assert [shop.flagged(clock) for clock in ("10:20", "12:50", "13:00")] == [["billing"]] * 3
+
+
+@pytest.mark.parametrize("since", ["08:00", "10:00"])
+def test_errors_that_have_always_been_as_many_are_no_outage(project, since):
+    shop = Shop(project)
+    shop.run(since, "10:20", *fleet(3))
+    project.log(since, "10:20", 40, service="billing")
+    project.log(since, "10:20", 15, service="billing", level="error", message="card declined")
+
+    assert shop.flagged("10:20") == []
+
+
 @pytest.mark.parametrize("noise", NOISES)
 def test_noise_across_200_entities_raises_nothing(project, noise):
     healthy(Shop(project), noise, 200)

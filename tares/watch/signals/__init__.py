@@ -34,7 +34,7 @@ def assess(question: Question, baseline: Rollups | None) -> Assessment:
     incidents = {incident.entity: incident for incident in question.incidents if not incident.closed}
     troubled = {signal.entity for signal in signals + muted}
     recent = (line for found in sources.values() for line in found.recent)
-    learned = pyarrow.concat_tables(found.learned.select(schema().names).cast(schema()) for found in sources.values())
+    learned = pyarrow.concat_tables(found.learned for found in sources.values())
     return Assessment(
         window=window,
         signals=tuple(_continued(signal, incidents.get(signal.entity), question) for signal in signals),

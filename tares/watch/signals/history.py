@@ -11,6 +11,7 @@ from tares.catalog.model import Source, Trigger
 from tares.core.time import DAY, SECOND, Window, floor_to
 from tares.sources.sql import instant, literal
 from tares.state.ledger import Incident
+from tares.state.rollups import schema
 from tares.watch.signals.cells import SOURCE, Cells, floored
 from tares.watch.signals.usual import Key, summarize
 
@@ -54,7 +55,15 @@ class History:
     def mark(self, periods: Iterable[tuple[str, Window]]) -> None:
         """Keep an entity's slots from counting as usual, now and in every later look."""
         span, slot = self._cells.span, self._cells.slot
-        new = {(e, time) for e, period in periods if (part := period.overlap(span)) for time in slots_of(part, slot)}
+        self._add({(e, t) for e, period in periods if (part := period.overlap(span)) for t in slots_of(part, slot)})
+
+    def mark_run_up(self, entity: str, errors: float) -> None:
+        """The same for the slots before the window, back to the last in which the entity had fewer errors than this."""
+        calm = "SELECT max(time) FROM past WHERE entity = ? AND pattern = 0 AND measure = '' AND errors < ?"
+        times = self._db.execute(f"SELECT time FROM covered WHERE time >= ({calm})", [entity, errors]).fetchall()
+        self._add({(entity, time) for (time,) in times})
+
+    def _add(self, new: set[tuple[str, datetime]]) -> None:
         if new:
             self._marked |= new
             self._db.register("marks", _marks(new))
@@ -82,7 +91,7 @@ class History:
             for name, value in {"total": "total" if sparse else "0", "p50": "p50", "p95": "p95", "p99": "p99"}.items()
         )
         busiest = f"SELECT entity FROM fresh GROUP BY entity ORDER BY sum(events) DESC, entity LIMIT {_ENTITIES_KEPT}"
-        return self._db.sql(
+        rows = self._db.sql(
             f"""SELECT {literal(self._stream)} AS stream, * FROM (
                     SELECT false AS unusual, * REPLACE ({rounded}) FROM fresh
                     WHERE entity IN ({busiest}) OR entity = '{SOURCE}'
@@ -92,6 +101,7 @@ class History:
                     UNION ALL SELECT true, time, entity, 0, '', 0, 0, 0, 0, 0, 0 FROM marks
                 )"""
         ).to_arrow_table()
+        return rows.select(schema().names).cast(schema())
 
     def _gather(self) -> None:
         """The past is the window before, which may have gained late events, and the stored slots that are older."""

@@ -9,6 +9,7 @@ from tares.core.errors import SourceError
 from tares.core.records import Line, Signal
 from tares.core.time import DAY, HOUR, Window
 from tares.watch.assessment import Count, Question, Scope
+from tares.watch.signals.backfill import backfill
 from tares.watch.signals.cells import SOURCE, Cells, slot_of
 from tares.watch.signals.describe import describe, illustrate
 from tares.watch.signals.errors import alert_hits, error_hits
@@ -26,6 +27,8 @@ RECENT = 3
 _MOST_SIGNALS = 40
 _MOST_EXAMINED = 200
 _ILLUSTRATED = 10
+_OUTAGE_SHARE = 0.25
+"""Of its errors in a slot now: an earlier slot with so many was part of the same outage."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,12 @@ class Examined:
 
 def examine_logs(scope: Scope, question: Question, stored: pyarrow.Table) -> Examined:
     stream = stream_of(scope.reader.source, question.trigger, slot_of(question))
-    if scope.reader.sparse and stream not in stored["stream"].unique().to_pylist() and _has_no_past(scope):
+    is_first = stream not in stored["stream"].unique().to_pylist()
+    if is_first and scope.reader.sparse and _has_no_past(scope):
         scope = replace(scope, before=None)
     cells = Cells(scope, question)
-    history = History(cells, stream, stored, question.incidents)
+    earlier = backfill(cells, stream, question) if is_first and not scope.reader.sparse else stored[:0]
+    history = History(cells, stream, pyarrow.concat_tables([stored, earlier]), question.incidents)
     frame = Frame(cells, history)
     troubled = {incident.entity for incident in question.incidents if not incident.closed}
     hits = _hits(frame)
@@ -59,9 +64,13 @@ def examine_logs(scope: Scope, question: Question, stored: pyarrow.Table) -> Exa
         inside = [hit for hit in _hits(everything) if (hit.key.entity, hit.kind) not in heard]
         muted, _ = _signals(everything, [hit for hit in inside if cells.has_muted(hit.key.entity)], troubled, 0)
     history.mark(_periods(frame, hits))
+    if earlier.num_rows:  # No tick was there to leave the start of an outage out.
+        for hit in (hit for hit in hits if hit.kind == "error_rate"):
+            history.mark_run_up(hit.key.entity, _OUTAGE_SHARE * hit.now / (hit.window.length / cells.slot))
     unwell = (frame.doubts - routine) | {hit.key.entity for hit in hits if hit.key.entity not in routine}
     well = troubled if scope.reader.sparse or not troubled else troubled & _still_logging(frame)
-    return Examined(signals, muted, well, unwell, history.learned(), _newest(cells), cells.volumes())
+    learned = pyarrow.concat_tables([earlier, history.learned()])
+    return Examined(signals, muted, well, unwell, learned, _newest(cells), cells.volumes())
 
 
 def _has_no_past(scope: Scope) -> bool:
